@@ -1,0 +1,12 @@
+"""ICU prediction benchmarks as one Snakemake workflow. docs/outputs.md lists the public surface."""
+
+import os
+
+# These libraries contact their makers on import or first use unless told not to beforehand.
+os.environ.update(
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    VLLM_NO_USAGE_STATS="1",
+    DO_NOT_TRACK="1",
+)

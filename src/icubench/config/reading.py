@@ -1,0 +1,143 @@
+"""Reading YAML files into validated settings, with errors that name the file, the key and the remedy."""
+
+import difflib
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
+
+from icubench import bundled
+from icubench.errors import InputError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 30
+MAX_VALUES = 200_000
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.\-]{0,79}$"
+
+# Names become paths and shell words.
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def nearest(word: object, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest valid name, or all of them if none is close."""
+    names = sorted(set(choices))
+    close = difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.6)
+    return f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(names)}."
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _check_limits(text: bytes) -> None:
+    """Count nesting and values, aliases expanded, before anything is built."""
+    count, opened, sizes = 0, [], {}
+    for event in yaml.parse(io.BytesIO(text), _Loader):
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = count - start
+        if len(opened) > MAX_DEPTH or count > MAX_VALUES:
+            problem = f"more than {MAX_DEPTH} levels of nesting or {MAX_VALUES:,} values"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a settings file. Check the path.")
+        text = path.read_bytes()
+        _check_limits(text)
+        content = yaml.load(text, _Loader)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(
+            f"{path}{line}: {error.problem}. Mend the YAML: indent with spaces, set each key once, "
+            "and put Windows paths and text with ':' in single quotes."
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}. Save it as YAML in UTF-8.") from None
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path} must hold 'key: value' lines, but holds a {type(content).__name__}.")
+    return content or {}
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+
+
+def _keys_at(model: type[BaseModel], place: tuple[int | str, ...]) -> list[str]:
+    models = [model]
+    for step in place:
+        fields = [each.model_fields[step] for each in models if step in each.model_fields]  # type: ignore[index]
+        models = [inner for field in fields for inner in _models_in(field.annotation)] or models
+    return [field.alias or name for each in models for name, field in each.model_fields.items()]
+
+
+def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"]).lstrip(".")
+    given = repr(error["input"])[:80]
+    match error["type"]:
+        case "extra_forbidden":
+            return f"unknown key '{place}'. {nearest(error['loc'][-1], _keys_at(model, error['loc'][:-1]))}"
+        case "missing":
+            return f"'{place}' is missing. Add it."
+        case "literal_error":
+            choices = [word.strip("' ") for word in error["ctx"]["expected"].replace(" or ", ",").split(",")]
+            return f"'{place}' cannot be {given}. {nearest(error['input'], choices)}"
+        case "string_pattern_mismatch" if error["ctx"]["pattern"] == NAME_PATTERN:
+            return f"'{place}' cannot be {given}. Use up to 80 letters, digits, '_', '-' and '.'."
+        case "value_error":
+            return f"'{place}': {error['ctx']['error']}" if place else str(error["ctx"]["error"])
+    return f"'{place}' cannot be {given}. {error['msg']}."
+
+
+def validate(model: type[S], content: Any, origin: object, origins: dict[str, str] | None = None) -> S:
+    """Check `content` against `model`. Errors name `origin`, or the file in `origins` that set the top-level key."""
+    try:
+        return model.model_validate(content)
+    except ValidationError as failure:
+        errors = sorted(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        lines = [
+            f"{(origins or {}).get(str(error['loc'][0]), origin) if error['loc'] else origin}: {_explain(model, error)}"
+            for error in errors[:10]
+        ]
+        raise InputError("\n".join(lines)) from None
+
+
+def find_file(folder: str, name: str, named_in: object) -> Path:
+    """config/{folder}/{name}.yaml: the working directory's first, then the bundled one."""
+    found = {
+        path.stem: path
+        for root in (bundled.CONFIG, Path("config"))
+        for pattern in ("*.yml", "*.yaml")
+        for path in (root / folder).glob(pattern)
+    }
+    if name not in found:
+        raise InputError(f"{named_in}: there is no file config/{folder}/{name}.yaml. {nearest(name, found)}")
+    return found[name]

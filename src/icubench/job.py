@@ -1,0 +1,36 @@
+"""The command line of a workflow script, built from the signature of its main function."""
+
+import argparse
+import inspect
+import json
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+from icubench.errors import InputError
+
+Spec = dict[str, Any]
+
+
+def run(main: Callable[..., None]) -> None:
+    """Call `main` with one `--option` per parameter. A `Spec` is read as JSON, a list as many words."""
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    hints = get_type_hints(main)
+    for name, parameter in inspect.signature(main).parameters.items():
+        hint = hints[name]
+        options: dict[str, Any] = {"type": Path if hint == Path | None else hint}
+        if hint == Spec:
+            options = {"type": json.loads}
+        elif get_origin(hint) is list:
+            options = {"type": get_args(hint)[0], "nargs": "*"}
+        required = parameter.default is parameter.empty
+        default = None if required else parameter.default
+        parser.add_argument("--" + name.replace("_", "-"), required=required, default=default, **options)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("icubench").setLevel(logging.INFO)
+    try:
+        main(**vars(parser.parse_args()))
+    except InputError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,30 @@
+"""One line of the plan: a method of a model, scored on one task of one dataset."""
+
+from dataclasses import dataclass
+
+UNTRAINED = "none"
+
+
+def model_folder(model: str, task: str, trained_on: str) -> str:
+    return f"results/models/{model}/{task}/{trained_on}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    model: str
+    method: str
+    task: str
+    trained_on: str  # UNTRAINED for a method that uses no labels
+    dataset: str
+    test_sets: tuple[str, ...]  # of full, small, locked, pool: those that the predictions cover
+    key: str  # a digest of every setting, source file and input that the predictions depend on
+    logs: tuple[str, ...] = ()  # of the jobs that make them, to explain a failure
+    baseline: str | None = None  # a fitted model that this entry builds on and is compared with
+
+    @property
+    def stem(self) -> str:
+        return f"{self.model}/{self.method}/{self.task}/{self.trained_on}/{self.dataset}"
+
+    @property
+    def predictions(self) -> str:
+        return f"results/predictions/{self.stem}.parquet"

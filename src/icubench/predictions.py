@@ -1,0 +1,37 @@
+"""The stored predictions table, which every kind of method writes."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from icubench.errors import InputError
+from icubench.schemas import KEY, PREDICTIONS
+from icubench.tables import write_parquet
+
+FORMAT_VERSION = 1
+
+
+def write_predictions(path: Path, table: pl.DataFrame, about: dict[str, Any]) -> None:
+    """Store `table` with the columns it lacks as nulls. `about` is provenance, kept in the file's metadata."""
+    columns = [
+        (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in PREDICTIONS.items()
+    ]
+    stamp = json.dumps({**about, "format_version": FORMAT_VERSION}, sort_keys=True)
+    write_parquet(path, table.select("stay_id", *columns).sort(KEY), {"icubench": stamp})
+
+
+def read_about(path: Path) -> dict[str, Any]:
+    about: dict[str, Any] = json.loads(pl.read_parquet_metadata(path).get("icubench", "{}"))
+    if "format_version" not in about:
+        raise InputError(f"{path} is not an icubench predictions file. Pick one under results/predictions/.")
+    if about["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} has predictions format {about['format_version']}. Upgrade icubench to read it.")
+    return about
+
+
+def read_predictions(path: Path) -> pl.DataFrame:
+    read_about(path)
+    return pl.read_parquet(path, glob=False)

@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import icubench  # noqa: F401  (turns telemetry off before any library is imported)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder that holds data/ (the open demos) and oracles/."""
+    folder = os.environ.get("ICUBENCH_REFERENCE")
+    if not folder:
+        pytest.skip("ICUBENCH_REFERENCE is unset: it names the folder with the open demos and reference values")
+    return Path(folder).resolve()
