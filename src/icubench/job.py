@@ -1,6 +1,7 @@
 """The command line of a workflow script, built from the signature of its main function."""
 
 import argparse
+import hashlib
 import inspect
 import json
 import logging
@@ -12,6 +13,15 @@ from typing import Any, get_args, get_origin, get_type_hints
 from icubench.errors import InputError
 
 Spec = dict[str, Any]
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def key_of(spec: Spec) -> str:
+    """The key that the planner expects in the result of a job with this spec."""
+    return digest(json.dumps(spec, sort_keys=True))
 
 
 def run(main: Callable[..., None]) -> None:

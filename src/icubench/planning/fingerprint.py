@@ -17,12 +17,9 @@ from typing import Any
 import yaml
 
 from icubench import bundled
+from icubench.job import digest as digest
 
 _MEMO = Path(".snakemake/icubench/digests.json")
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def spec(**settings: Any) -> str:

@@ -1,0 +1,2 @@
+# The floor: every sample gets the training split's prevalence.
+kind: prevalence

@@ -1,0 +1,85 @@
+"""The workflow's config: the bundled defaults, overlaid by the user's files and by `--config`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from icubench import bundled
+from icubench.config.datasets import DatasetSpec
+from icubench.config.llm import LlmSettings
+from icubench.config.reading import Name, Settings, read_yaml, validate
+
+LOCAL = Path("config/config.yaml")
+
+
+class SmallTestSet(Settings):
+    draws: int = Field(5, ge=1, le=100)
+    stays: PositiveInt = 100
+    windows: PositiveInt = 10
+
+
+class DayZero(Settings):
+    models: list[Name] = []
+    repeats: int = Field(3, ge=1, le=100)
+    first: int = Field(25, ge=5)
+
+
+class Report(Settings):
+    title: str = "icubench"
+    min_group: PositiveInt = 11
+    umap: bool = True
+
+
+class Config(Settings):
+    datasets: list[DatasetSpec] = Field(min_length=1)
+    tasks: list[Name] = Field(min_length=1)
+    models: list[Name]
+    seed: int = Field(0, ge=0, lt=2**30)
+    seeds: int = Field(1, ge=1, le=100)
+    tuning_trials: NonNegativeInt = 0
+    max_epochs: PositiveInt | None = None
+    gpus: int = Field(0, ge=0, le=1)
+    bootstrap: int = Field(1000, ge=20, le=100_000)
+    small_test_set: SmallTestSet = SmallTestSet()
+    transfer: bool = False
+    day_zero: DayZero = DayZero()
+    report: Report = Report()
+    skip_llms: bool = False
+    llm: LlmSettings = LlmSettings()
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        datasets = [dataset.name for dataset in self.datasets]
+        for key, names in {"datasets": datasets, "tasks": self.tasks, "models": self.models}.items():
+            for name, count in Counter(name.lower() for name in names).items():
+                if count > 1:
+                    raise ValueError(f"'{key}' lists '{name}' {count} times. Give each entry its own name.")
+        if "none" in datasets:
+            raise ValueError("'none' marks methods that are trained on no dataset. Give the dataset another name.")
+        return self
+
+
+def _overlay(base: dict[str, Any], update: dict[str, Any]) -> dict[str, Any]:
+    """Snakemake's rule: dictionaries merge, everything else replaces."""
+    merged = dict(base)
+    for key, value in update.items():
+        both = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = _overlay(merged[key], value) if both else value
+    return merged
+
+
+def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> tuple[Config, dict[str, str]]:
+    """The config, and for each top-level key the file that set it."""
+    content: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    paths = [bundled.CONFIG / "config.yaml", *([LOCAL] if LOCAL.exists() else []), *files]
+    for path in paths:
+        layer = read_yaml(path)
+        content = _overlay(content, layer)
+        origins |= dict.fromkeys(map(str, layer), str(path))
+    merged = _overlay(content, overrides or {})
+    origins |= {str(key): "--config" for key in merged if key not in content or merged[key] != content[key]}
+    return validate(Config, merged, paths[-1], origins), origins

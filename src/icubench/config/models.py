@@ -1,0 +1,71 @@
+"""A file in config/models/ for a model that is fitted to labels."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from icubench.config.reading import Name, Settings, nearest
+
+_METHODS = "icubench.methods"
+KINDS = {
+    "prevalence": f"{_METHODS}.tabular.prevalence.Prevalence",
+    "logistic_regression": f"{_METHODS}.tabular.logistic.Logistic",
+    "random_forest": f"{_METHODS}.tabular.forest.Forest",
+    "xgboost": f"{_METHODS}.tabular.xgb.XGBoost",
+    "lightgbm": f"{_METHODS}.tabular.lgbm.LightGBM",
+    "cnn": f"{_METHODS}.nets.cnn.Cnn",
+    "inception_time": f"{_METHODS}.nets.inception.InceptionTime",
+    "lstm": f"{_METHODS}.nets.lstm.Lstm",
+    "gru": f"{_METHODS}.nets.gru.Gru",
+    "causal_gru": f"{_METHODS}.nets.causal_gru.CausalGru",
+}
+DOTTED = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
+
+
+class Range(Settings):
+    """What the search may try for one parameter: `choices`, or the numbers from `low` to `high`."""
+
+    low: int | float | None = None
+    high: int | float | None = None
+    log: bool = False
+    choices: list[Any] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.choices is None and (self.low is None or self.high is None or self.low > self.high):
+            raise ValueError("give 'choices', or 'low' and a 'high' that is no smaller.")
+        if self.log and (self.low or 0) <= 0:
+            raise ValueError("'log' needs a 'low' above 0.")
+        return self
+
+
+class ModelSpec(Settings):
+    kind: str
+    params: dict[str, Any] = {}
+    search: dict[str, Range] = {}
+    history: PositiveInt | Literal["stay"] | None = None
+    max_train_rows: PositiveInt | None = None
+    tasks: list[Name] | None = None
+    datasets: list[Name] | None = None
+
+    @field_validator("kind")
+    @classmethod
+    def _is_known(cls, kind: str) -> str:
+        if kind not in KINDS and not DOTTED.fullmatch(kind):
+            raise ValueError(f"'{kind}' is neither a kind nor a class's dotted path. {nearest(kind, [*KINDS, 'llm'])}")
+        return kind
+
+    @model_validator(mode="after")
+    def _history_suits_kind(self) -> Self:
+        if self.is_net and (self.history == "stay") != (self.kind == "causal_gru"):
+            raise ValueError("of the networks, 'causal_gru' needs 'history: stay' and the others a number of hours.")
+        return self
+
+    @property
+    def class_path(self) -> str:
+        return KINDS.get(self.kind, self.kind)
+
+    @property
+    def is_net(self) -> bool:
+        return self.class_path.startswith(f"{_METHODS}.nets.")

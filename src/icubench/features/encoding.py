@@ -1,0 +1,125 @@
+"""Samples as numbers. Every statistic comes from the training samples and travels with the fitted model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from icubench.features.arrays import COLUMNS, N_HOURLY
+from icubench.features.history import SUMMARY_COLUMNS, summarise
+from icubench.features.samples import DosSamples, HourlySamples, Samples
+from icubench.variables import BODY, DOS_FEATURES, DOS_RASS_PARTS, DOS_TEXT_FEATURES, HOURLY, STATIC
+
+CHANNELS = 2 * N_HOURLY + len(STATIC)
+BATCH_ROWS = 2048
+MAX_STATISTICS_ROWS = 1_000_000
+STANDARD_LIMIT = 10
+DOS_NUMBERS = [name for name in DOS_FEATURES + DOS_RASS_PARTS if name not in DOS_TEXT_FEATURES]
+# For a variable that the training split never measured; such a column is constant there.
+_TYPICAL = {name: sum(variable.normal or variable.plausible) / 2 for name, variable in (HOURLY | BODY).items()}
+
+Rows = np.ndarray | slice
+
+
+def _training_rows(train: HourlySamples) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that training samples can see (evenly thinned if there are many), and each stay's last one."""
+    first_row, stay = np.unique(train.first_row, return_inverse=True)
+    hours = np.zeros(len(first_row), np.int64)
+    np.maximum.at(hours, stay, train.hour + 1)
+    step = -(-int(hours.sum()) // MAX_STATISTICS_ROWS)
+    position, ends = np.arange(0, hours.sum(), step), np.cumsum(hours)
+    return position + (first_row + hours - ends)[np.searchsorted(ends, position, "right")], first_row + hours - 1
+
+
+@dataclass(frozen=True)
+class Encoder:
+    window_hours: int  # 0 for MIMIC-DOS
+    whole_stay: bool
+    fill: list[float]
+    mean: list[float]
+    scale: list[float]
+    rhythms: list[str]
+
+    @classmethod
+    def fit(cls, train: Samples, history: int | str | None) -> Self:
+        if isinstance(train, DosSamples):
+            medians = train.facts.select(pl.col(DOS_NUMBERS).median().fill_null(0)).row(0)
+            rhythms = train.facts["rhythm_recent_6h"].drop_nulls().unique().sort().to_list()
+            return cls(0, False, list(medians), [], [], rhythms)
+        rows, last_rows = _training_rows(train)
+        values, missing = train.arrays.values[rows], train.arrays.missing[rows]
+        fill, mean, scale = [], [], []
+        for column, name in enumerate(COLUMNS):
+            if name in HOURLY:
+                seen, centre = values[~missing[:, column], column], np.median
+            else:
+                seen = train.arrays.values[last_rows, column]
+                seen, centre = seen[~np.isnan(seen)], np.median if name == "sex" else np.mean  # type: ignore[assignment]
+            fill.append(float(centre(seen.astype(np.float64))) if len(seen) else _TYPICAL.get(name, 0.0))
+            filled = np.nan_to_num(values[:, column].astype(np.float64), nan=fill[-1])
+            mean.append(float(filled.mean()))
+            scale.append(float(filled.std()) if filled.std() > 1e-6 else 1.0)
+        window = history if isinstance(history, int) else train.window_hours
+        return cls(window, history == "stay", fill, mean, scale, [])
+
+    @property
+    def columns(self) -> list[tuple[str, str]]:
+        """(variable, detail) for each column of the matrix. No id is among them."""
+        if not self.window_hours:
+            numbers = [(name, detail) for detail in ("value", "missing") for name in DOS_NUMBERS]
+            return numbers + [("rhythm_recent_6h", rhythm) for rhythm in self.rhythms]
+        lags = range(self.window_hours - 1, -1, -1)
+        window = [(name, f"{detail}_{lag}h_ago") for detail in ("value", "missing") for lag in lags for name in HOURLY]
+        return window + [(name, "value") for name in STATIC] + (SUMMARY_COLUMNS if self.whole_stay else [])
+
+    def filled(self, values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), np.array(self.fill, np.float32), values)
+
+    def channels(self, values: np.ndarray, missing: np.ndarray) -> np.ndarray:
+        """Standardised values, then missing flags, as [..., CHANNELS]."""
+        standard = (self.filled(values) - np.array(self.mean, np.float32)) / np.array(self.scale, np.float32)
+        return np.concatenate([standard.clip(-STANDARD_LIMIT, STANDARD_LIMIT), missing], axis=-1, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a model is given: samples that become a matrix on demand, whole or in batches."""
+
+    samples: Samples
+    encoder: Encoder
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def columns(self) -> list[str]:
+        return [f"{variable}:{detail}" for variable, detail in self.encoder.columns]
+
+    def matrix(self) -> np.ndarray:
+        """All samples as float32 [sample, column], with nothing missing."""
+        matrix = np.empty((len(self), len(self.encoder.columns)), np.float32)
+        for rows, batch in self.batches():
+            matrix[rows] = batch
+        return matrix
+
+    def batches(self, size: int = BATCH_ROWS) -> Iterator[tuple[slice, np.ndarray]]:
+        for start in range(0, len(self), size):
+            rows = slice(start, min(start + size, len(self)))
+            yield rows, self.rows(rows)
+
+    def rows(self, at: Rows) -> np.ndarray:
+        samples, encoder = self.samples, self.encoder
+        if isinstance(samples, DosSamples):
+            facts = samples.facts[at]
+            numbers = facts.select(DOS_NUMBERS).to_numpy().astype(np.float32)
+            rhythms = [(facts["rhythm_recent_6h"] == name).fill_null(False).to_numpy() for name in encoder.rhythms]
+            return np.column_stack([encoder.filled(numbers), np.isnan(numbers), *rhythms]).astype(np.float32)
+        values, missing = samples.windows(at, encoder.window_hours)
+        values = encoder.filled(values)
+        count = len(values)
+        parts = [values[:, :, :N_HOURLY].reshape(count, -1), missing.reshape(count, -1), values[:, -1, N_HOURLY:]]
+        if encoder.whole_stay:
+            parts.append(summarise(*samples.whole_stays(at), samples.hour[at], encoder.fill[COLUMNS.index("weight")]))
+        return np.concatenate(parts, axis=1, dtype=np.float32)

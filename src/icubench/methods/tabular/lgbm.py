@@ -1,0 +1,72 @@
+"""LightGBM, fed in batches so that only its binned copy of the windows is ever in memory."""
+
+from pathlib import Path
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+from lightgbm.basic import _ConfigAliases
+
+from icubench.features.encoding import BATCH_ROWS, Features
+from icubench.methods.model import Model, predict_in_batches
+from icubench.methods.parameters import check_names
+
+DEFAULTS = {
+    "objective": "binary",
+    "metric": "auc",
+    "num_iterations": 100,
+    "early_stopping_round": 10,
+    "bin_construct_sample_cnt": 50_000,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+
+
+class _Batches(lgb.Sequence):
+    batch_size = BATCH_ROWS
+
+    def __init__(self, features: Features) -> None:
+        self._features = features
+        self._block_start, self._block = -1, np.empty(0)
+
+    def __len__(self) -> int:
+        return len(self._features)
+
+    def __getitem__(self, at: Any) -> np.ndarray:
+        if isinstance(at, slice):
+            return self._features.rows(at)
+        # LightGBM samples single rows, in ascending order, to choose its bins.
+        start = at - at % BATCH_ROWS
+        if start != self._block_start:
+            self._block_start, self._block = start, self._features.rows(slice(start, start + BATCH_ROWS))
+        return self._block[at - start].astype(np.float64)  # type: ignore[no-any-return]
+
+
+class LightGBM(Model):
+    packages = ("lightgbm",)
+
+    def _settings(self) -> dict[str, Any]:
+        main = {alias: name for name, aliases in _ConfigAliases._get_all_param_aliases().items() for alias in aliases}
+        check_names(self.params, main, "LightGBM")
+        ours = DEFAULTS | {"seed": self.context.seed, "num_threads": self.context.threads}
+        return ours | {main[name]: value for name, value in self.params.items()}
+
+    def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
+        settings = self._settings()
+        data = lgb.Dataset(_Batches(train), labels, params=settings)
+        watched = []
+        if len(np.unique(val_labels)) == 2:
+            watched = [lgb.Dataset(_Batches(val), val_labels, reference=data, params=settings)]
+        else:
+            del settings["early_stopping_round"]
+        self.booster = lgb.train(settings, data, valid_sets=watched)
+
+    def predict(self, features: Features) -> np.ndarray:
+        return predict_in_batches(features, lambda batch: self.booster.predict(batch, num_threads=self.context.threads))
+
+    def save(self, folder: Path) -> None:
+        (folder / "lightgbm.txt").write_text(self.booster.model_to_string())
+
+    def load(self, folder: Path) -> None:
+        self.booster = lgb.Booster(model_str=(folder / "lightgbm.txt").read_text())

@@ -1,0 +1,69 @@
+"""XGBoost, fed in batches so that only its binned copy of the windows is ever in memory."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xgboost as xgb
+
+from icubench.features.encoding import Features
+from icubench.methods.model import Model, predict_in_batches
+from icubench.methods.parameters import check_names
+
+DEFAULTS = {"objective": "binary:logistic", "eval_metric": "auc", "n_estimators": 100, "early_stopping_rounds": 10}
+NATIVE_NAMES = ("eta", "alpha", "lambda", "min_split_loss", "seed", "nthread")
+ROWS_PER_SKETCH = 32_768
+
+
+class _Batches(xgb.DataIter):
+    def __init__(self, features: Features, labels: np.ndarray) -> None:
+        self._features, self._labels = features, labels
+        self.reset()
+        super().__init__()
+
+    def reset(self) -> None:
+        self._batches = self._features.batches(ROWS_PER_SKETCH)
+
+    def next(self, input_data: Callable[..., None]) -> bool:
+        for rows, batch in self._batches:
+            input_data(data=batch, label=self._labels[rows])
+            return True
+        return False
+
+
+class XGBoost(Model):
+    packages = ("xgboost", "xgboost-cpu")
+
+    def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
+        check_names(self.params, [*xgb.XGBClassifier().get_params(), *NATIVE_NAMES], "XGBoost")
+        settings: dict[str, Any] = DEFAULTS | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
+        rounds, patience = settings.pop("n_estimators"), settings.pop("early_stopping_rounds")
+        # Quantile sketches differ with the number of threads that make them.
+        options = {"nthread": 1, "max_bin": settings.get("max_bin", 256)}
+        data = xgb.QuantileDMatrix(_Batches(train, labels), **options)
+        if patience and len(np.unique(val_labels)) == 2:
+            watched = [(xgb.QuantileDMatrix(_Batches(val, val_labels), ref=data, **options), "val")]
+            booster = xgb.train(settings, data, rounds, evals=watched, early_stopping_rounds=patience, verbose_eval=False)
+            self.booster = booster[: booster.best_iteration + 1]
+        else:
+            self.booster = xgb.train(settings, data, rounds)
+
+    def predict(self, features: Features) -> np.ndarray:
+        return predict_in_batches(features, self.booster.inplace_predict)
+
+    def contributions(self, features: Features) -> np.ndarray:
+        """Each column's share of each sample's log-odds (TreeSHAP)."""
+        return self.booster.predict(xgb.DMatrix(features.matrix()), pred_contribs=True)[:, :-1]
+
+    def importance(self) -> np.ndarray:
+        """Each column's mean gain, summing to 1."""
+        gains = self.booster.get_score(importance_type="gain")
+        gain = np.array([gains.get(f"f{column}", 0.0) for column in range(self.booster.num_features())])
+        return gain / (gain.sum() or 1)  # type: ignore[no-any-return]
+
+    def save(self, folder: Path) -> None:
+        (folder / "xgboost.ubj").write_bytes(self.booster.save_raw("ubj"))
+
+    def load(self, folder: Path) -> None:
+        self.booster = xgb.Booster({"nthread": self.context.threads}, model_file=folder / "xgboost.ubj")

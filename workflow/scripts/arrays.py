@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from icubench.features.arrays import write_arrays
+from icubench.job import run
+
+
+def main(hourly: Path, stays: Path, arrays: Path) -> None:
+    write_arrays(hourly, stays, arrays)
+
+
+if __name__ == "__main__":
+    run(main)

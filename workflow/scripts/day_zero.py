@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from icubench.evaluation.refits import day_zero_curve
+from icubench.features.cohort import Cohort
+from icubench.files import write_json
+from icubench.job import Spec, key_of, run
+from icubench.methods.training import Recipe
+
+
+def main(spec: Spec, result: Path, threads: int) -> None:
+    recipe = Recipe(**spec["recipe"] | {"trials": 0})
+    points = day_zero_curve(recipe, Cohort.from_spec(spec["cohort"]), threads, **spec["curve"])
+    write_json(result, {"key": key_of(spec), "points": points})
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import polars as pl
+
+from icubench.features.draws import draw_small_test_sets
+from icubench.job import Spec, run
+from icubench.tables import write_parquet
+
+
+def main(spec: Spec, samples: Path, draws: Path) -> None:
+    table = pl.read_parquet(samples, glob=False)
+    write_parquet(draws, draw_small_test_sets(table, spec["draws"], spec["stays"], spec["windows"], spec["seed"]))
+
+
+if __name__ == "__main__":
+    run(main)
