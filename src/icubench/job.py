@@ -1,11 +1,17 @@
 """The command line of a workflow script, built from the signature of its main function."""
 
 import argparse
+import errno
 import hashlib
 import inspect
 import json
 import logging
+import os
+import signal
+import socket
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
@@ -13,6 +19,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from icubench.errors import InputError
 
 Spec = dict[str, Any]
+OWNER = "ICUBENCH_RUN_OWNER"
 
 
 def digest(*parts: Any) -> str:
@@ -22,6 +29,18 @@ def digest(*parts: Any) -> str:
 def key_of(spec: Spec) -> str:
     """The key that the planner expects in the result of a job with this spec."""
     return digest(json.dumps(spec, sort_keys=True))
+
+
+def _stop_with(owner: int) -> None:
+    """Snakemake's jobs outlive a kill -9 of it, and would race the next run for their files."""
+    while True:
+        time.sleep(0.2)
+        try:
+            os.kill(owner, 0)
+        except ProcessLookupError:
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(5)
+            os._exit(1)
 
 
 def run(main: Callable[..., None]) -> None:
@@ -40,7 +59,14 @@ def run(main: Callable[..., None]) -> None:
         parser.add_argument("--" + name.replace("_", "-"), required=required, default=default, **options)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("icubench").setLevel(logging.INFO)
+    owner, _, host = os.environ.get(OWNER, "").partition("@")
+    if host == socket.gethostname():
+        threading.Thread(target=_stop_with, args=(int(owner),), daemon=True).start()
     try:
         main(**vars(parser.parse_args()))
     except InputError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.exit(f"error: the disk under {Path.cwd()} is full. Free some space and run the same command again.")

@@ -1,8 +1,27 @@
 import sys
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
 
 from icubench import bundled
+from icubench.errors import InputError
+from icubench.planning import session
+from icubench.planning.entry import model_folder
+from icubench.planning.evaluation import MANIFEST, result_paths
+from icubench.planning.plan import load_plan
 
-PYTHON = sys.executable
+try:
+    plan = load_plan([Path(path) for path in workflow.overwrite_configfiles or []], config)
+except InputError as error:
+    sys.exit(f"error: {error}")
+
+if workflow.is_main_process:
+    for note in plan.notes:
+        logger.warning(note)
+
+# A conda environment brings the dependencies; icubench itself is the code that planned the run.
+USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+PYTHON = session.python_command(USE_CONDA)
 SCRIPTS = str(bundled.SCRIPTS)
 
 
@@ -11,9 +30,43 @@ def run_script(name, arguments):
     return f"POLARS_MAX_THREADS={{threads}} {{PYTHON:q}} {{SCRIPTS:q}}/{name}.py {arguments} 2>&1 | tee {{log:q}}"
 
 
+def growing(base, per_raw_gb, limit=1_000_000, on="dataset"):
+    """A resource that grows with the dataset's raw size, up to `limit`, and with each retry."""
+
+    def amount(wildcards, attempt):
+        return int(min(base + per_raw_gb * plan.data.size_mb(wildcards[on]) / 1000, limit) * attempt)
+
+    return amount
+
+
+def model_threads(on):
+    # Small fits finish sooner side by side than one after another on several threads.
+    return lambda wildcards: min(1 + plan.data.size_mb(wildcards[on]) // 250, 8)
+
+
+def fitted_model(wildcards):
+    return model_folder(wildcards.model, wildcards.task, wildcards.get("trained_on") or wildcards.dataset)
+
+
+def model_gpus(wildcards):
+    return plan.config.gpus if plan.fitted.model(wildcards.model).is_net else 0
+
+
+def stem(wildcards):
+    return "{model}/{method}/{task}/{trained_on}/{dataset}".format(**wildcards)
+
+
 wildcard_constraints:
     dataset="[^/]+",
     task="[^/]+",
     model="[^/]+",
     method="[^/]+",
     trained_on="[^/]+",
+
+
+onstart:
+    session.begin(plan)
+
+
+onerror:
+    session.publish_what_finished(plan)

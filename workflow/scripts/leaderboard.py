@@ -1,12 +1,13 @@
 from pathlib import Path
 
-from icubench.evaluation.leaderboard import write_leaderboard
-from icubench.files import read_json
+from icubench.evaluation.headline import top_rows
+from icubench.files import write_text
 from icubench.job import run
 
 
-def main(manifest: Path, folder: Path) -> None:
-    write_leaderboard(read_json(manifest), folder)
+def main(tables: Path, leaderboard: Path) -> None:
+    write_text(leaderboard, (tables / "leaderboard.csv").read_text(encoding="utf-8"))
+    print(top_rows(leaderboard))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ class DayZero(Settings):
 
 
 class Report(Settings):
+    enabled: bool = True
     title: str = "icubench"
     min_group: PositiveInt = 11
     umap: bool = True

@@ -22,7 +22,7 @@ def platt_scaling(probability: np.ndarray, labels: np.ndarray) -> Callable[[np.n
     from scipy.optimize import minimize
 
     def odds(values: np.ndarray) -> np.ndarray:
-        return logit(_EDGE + values * (1 - 2 * _EDGE))  # type: ignore[no-any-return]
+        return logit(_EDGE + values * (1 - 2 * _EDGE))
 
     positives, negatives, seen = labels.sum(), (1 - labels).sum(), odds(probability)
     target = np.where(labels == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))

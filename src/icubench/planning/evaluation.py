@@ -1,5 +1,6 @@
 """The jobs that turn predictions into the leaderboard and the report."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,11 +54,12 @@ class EvaluationPlan:
             ],
         }
 
+    @cached_property
     def manifest(self) -> dict[str, Any]:
         """What the leaderboard is made of: each result's path, and the key that a current one carries."""
         fitted = self._plan.fitted
         return {
-            "code": fingerprint.code(fingerprint.script("leaderboard")),
+            "code": fingerprint.code(fingerprint.script("aggregate")),
             "rows": [self._row(entry) for entry in self.entries.values()],
             "day_zero": [
                 dict(zip(("model", "task", "dataset"), run, strict=True))
@@ -65,6 +67,13 @@ class EvaluationPlan:
                 for run in fitted.day_zero
             ],
         }
+
+    @property
+    def key(self) -> str:
+        return fingerprint.digest(self.manifest)
+
+    def report_files(self) -> list[str]:
+        return [f"results/data/{dataset}/{task}/samples.parquet" for dataset, task in self._plan.cells]
 
     def report_spec(self) -> str:
         plan = self._plan

@@ -40,7 +40,7 @@ class _Batches(lgb.Sequence):
         start = at - at % BATCH_ROWS
         if start != self._block_start:
             self._block_start, self._block = start, self._features.rows(slice(start, start + BATCH_ROWS))
-        return self._block[at - start].astype(np.float64)  # type: ignore[no-any-return]
+        return self._block[at - start].astype(np.float64)
 
 
 class LightGBM(Model):

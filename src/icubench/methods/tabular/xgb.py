@@ -60,7 +60,7 @@ class XGBoost(Model):
         """Each column's mean gain, summing to 1."""
         gains = self.booster.get_score(importance_type="gain")
         gain = np.array([gains.get(f"f{column}", 0.0) for column in range(self.booster.num_features())])
-        return gain / (gain.sum() or 1)  # type: ignore[no-any-return]
+        return gain / (gain.sum() or 1)
 
     def save(self, folder: Path) -> None:
         (folder / "xgboost.ubj").write_bytes(self.booster.save_raw("ubj"))

@@ -1,0 +1,18 @@
+# The defaults. A config/config.yaml in the working directory, then --configfile, then --config override them.
+datasets:
+  - {name: synthetic_mimic, source: mimic_iv, synthetic: {stays: 400}}
+  - {name: synthetic_eicu, source: eicu, synthetic: {stays: 400}}
+tasks: [mortality, aki, sepsis, dos]
+models: [prevalence, logistic_regression, random_forest, xgboost, lightgbm, gru, smollm2_135m]
+
+skip_llms: false    # true leaves out every LLM that `models` lists
+seed: 0
+seeds: 1            # more refits each model under further seeds and reports the spread
+tuning_trials: 0    # Optuna trials on the validation split, beyond each model file's own parameters
+max_epochs: 2       # a short budget for the networks; null gives each its model file's
+gpus: 0             # 1 asks a cluster for a GPU for each network; a local GPU is used either way
+bootstrap: 1000     # resamples of patients behind each interval
+small_test_set: {draws: 5, stays: 100, windows: 10}
+transfer: false     # true scores each fitted model on every other dataset too
+day_zero: {models: [], repeats: 3, first: 25}
+report: {enabled: true, title: icubench, min_group: 11, umap: false}

@@ -1,0 +1,81 @@
+"""All results as the tables under results/tables/, the leaderboard first."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from icubench.evaluation import comparison
+from icubench.evaluation.results import CELL, ENTRY, Result, read_results
+from icubench.files import atomic, read_json, write_json
+from icubench.tables import write_csv
+
+
+def _with_intervals(*names: str) -> list[str]:
+    return [name + suffix for name in names for suffix in ("", "_low", "_high")]
+
+
+LEADERBOARD = [
+    *("task", "dataset", "protocol", "trained_on", "model", "method", "test_set", "status", "n", "positives"),
+    *("valid_rate", "auroc", "auroc_low", "auroc_high", "auprc", "mcc", "auprc_low", "auprc_high", "mcc_low", "mcc_high"),
+    *("data", "history", "patients", "positive_patients", "draws", "ranked_by", "rank", "tier"),
+    *_with_intervals("vs_best", "vs_baseline", "mcc_at_half", "brier", "calibration_error"),
+    *_with_intervals("tpr", "tnr", "balanced_accuracy", "g_mean"),
+    *("threshold", "collapsed", "auroc_sd", "auprc_sd", "mcc_sd", "seeds", "auroc_seed_mean", "auroc_seed_sd"),
+    *(f"{name}_valid" for name in ("auroc", "auprc", "mcc", "tpr", "tnr", "balanced_accuracy", "g_mean")),
+    *("disagreement_rate", "pulse_score", "claims", "unsupported_share"),
+    *("onsets", "onsets_caught", "lead_hours", "false_alarms_per_day"),
+    *("calls_per_sample", "tokens_per_sample", "seconds_per_sample", "cost_per_sample"),
+]
+_ROW = [*CELL, *ENTRY]
+_CURVE = [*CELL, "local_model"]
+COLUMNS = {
+    "leaderboard": LEADERBOARD,
+    "comparisons": [*_ROW, *(f"other_{name}" for name in ENTRY), "metric", *_with_intervals("difference")],
+    "summary": ["test_set", "model", "method", "cells", "mean_auroc", "mean_rank"],
+    "subgroups": [*_ROW, "by", "group", "n", "patients", "positive_patients", *_with_intervals("auroc")],
+    "day_zero": [*_CURVE, "stays", "repeats_fitted", *_with_intervals("auroc")],
+    "day_zero_crossover": [*_CURVE, *ENTRY, "auroc", "stays_to_lead", "stays_to_lead_clearly", "stays_tried"],
+    "provenance": [*_ROW, "source", "data_version", "protocol", "seed", "key", "code", "packages", "settings"],
+}
+
+
+def _provenance(result: Result) -> dict[str, Any]:
+    described = Path("results/data") / result.row["dataset"] / "dataset.json"
+    return result.fields((*_ROW, "protocol")) | {
+        "source": result.planned["source"],
+        "data_version": str(read_json(described)["version"]) if described.exists() else None,
+        **{name: result.about.get(name) for name in ("seed", "key", "code")},
+        **{name: json.dumps(result.about.get(name, {}), sort_keys=True) for name in ("packages", "settings")},
+    }
+
+
+def _table(rows: list[dict[str, Any]], columns: list[str]) -> pl.DataFrame:
+    def plain(name: str, value: Any) -> Any:
+        return round(float(value), 9 if name == "cost_per_sample" else 6) + 0.0 if isinstance(value, float) else value
+
+    return pl.DataFrame({name: [plain(name, row.get(name)) for row in rows] for name in columns}, strict=False)
+
+
+def write_tables(manifest: dict[str, Any], folder: Path) -> None:
+    results = read_results(manifest)
+    cells = comparison.by_cell(results)
+    for members in cells.values():
+        comparison.rank(members)
+    results.sort(key=lambda each: (*each.fields(CELL).values(), each.row.get("rank", 1e9), *each.fields(ENTRY).values()))
+    curves, crossings = comparison.day_zero(manifest["day_zero"], cells)
+    tables = {
+        "leaderboard": [result.row for result in results],
+        "comparisons": [row for cell in sorted(cells) for row in comparison.paired_differences(cells[cell])],
+        "summary": comparison.summary(cells),
+        "subgroups": [result.fields() | group for result in results for group in result.detail.get("subgroups", [])],
+        "day_zero": curves,
+        "day_zero_crossover": crossings,
+        "provenance": [_provenance(result) for result in results if result.about],
+    }
+    with atomic(folder) as partial:
+        for name, rows in tables.items():
+            write_csv(partial / f"{name}.csv", _table(rows, COLUMNS[name]))
+        bins = [result.fields() | {"bins": result.detail["bins"]} for result in results if "bins" in result.detail]
+        write_json(partial / "score_bins.json", bins)

@@ -1,0 +1,127 @@
+"""Metrics under resampling of patients.
+
+A resample is a count for each patient, so every metric is a function of a few per-patient sums.
+The samples are sorted and summed once; each resample then costs one sparse product.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from icubench.evaluation.thresholds import matthews
+
+CALIBRATION_BINS = 10
+DRAWS_PER_CHUNK = 32
+Draws = dict[str, np.ndarray]
+
+
+def patient_counts(patients: int, resamples: int, seed: int) -> Iterator[np.ndarray]:
+    """[patient, draw] in chunks. Draw 0 is the data as it is. Equal arguments give equal draws, which pairs models."""
+    generator = np.random.default_rng(seed)
+    for start in range(0, resamples + 1, DRAWS_PER_CHUNK):
+        counts = np.ones((patients, min(DRAWS_PER_CHUNK, resamples + 1 - start)))
+        for column in range(start == 0, counts.shape[1]):
+            counts[:, column] = np.bincount(generator.integers(patients, size=patients), minlength=patients)
+        yield counts
+
+
+class Scored:
+    """One method's answers on one set of samples. `patient` numbers each sample's patient below `patients`."""
+
+    def __init__(
+        self,
+        patient: np.ndarray,
+        patients: int,
+        label: np.ndarray,
+        probability: np.ndarray | None,
+        decision: np.ndarray | None = None,
+        ranking_only: bool = False,
+    ) -> None:
+        """A probability outside [0, 1] ranks beyond every real one and is clipped for the other metrics."""
+        self._patient, self._patients = patient, patients
+        self._sums: dict[str, sparse.csr_array] = {}
+        positive = label == 1
+        if decision is not None:
+            self._sum("decided", 2 * positive + (decision == 1), 4)
+        if probability is None:
+            return
+        # Only the positives' scores are steps of either curve; negatives lie at a step or between two.
+        steps = np.unique(-probability[positive])
+        step = np.searchsorted(steps, -probability)
+        tied = np.append(steps, np.nan)[step] == -probability
+        self._sum("positives", step, len(steps) + 1, positive)
+        self._sum("negatives_above", step, len(steps) + 1, ~positive & ~tied)
+        self._sum("negatives_tied", step, len(steps) + 1, ~positive & tied)
+        if not ranking_only:
+            probability = probability.clip(0, 1)
+            bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
+            self._sum("at_half", 2 * positive + (probability >= 0.5), 4)
+            self._sum("excess", bins, CALIBRATION_BINS, probability - label)
+            self._sum("squared_error", np.zeros_like(bins), 1, (probability - label) ** 2)
+
+    def _sum(self, name: str, group: np.ndarray, groups: int, value: np.ndarray | None = None) -> None:
+        value = np.ones(len(group)) if value is None else value.astype(np.float64)
+        kept = value != 0
+        self._sums[name] = sparse.csr_array((value[kept], (group[kept], self._patient[kept])), (groups, self._patients))
+
+    def metrics(self, counts: np.ndarray) -> Draws:
+        """Each metric for each column of `counts`; NaN where a resample lacks a class that it needs."""
+        sums = {name: matrix @ counts for name, matrix in self._sums.items()}
+        with np.errstate(divide="ignore", invalid="ignore"):
+            result = _from_decisions(sums["decided"]) if "decided" in sums else {}
+            if "positives" in sums:
+                result |= _from_ranking(sums["positives"], sums["negatives_above"], sums["negatives_tied"])
+            if "at_half" in sums:
+                total = sums["at_half"].sum(0)
+                result["mcc_at_half"] = _from_decisions(sums["at_half"])["mcc"]
+                result["brier"] = sums["squared_error"][0] / total
+                result["calibration_error"] = np.abs(sums["excess"]).sum(0) / total
+        return result
+
+
+def _from_decisions(confusion: np.ndarray) -> Draws:
+    tn, fp, fn, tp = confusion
+    tpr, tnr = tp / (tp + fn), tn / (tn + fp)
+    return {
+        "mcc": np.where(np.isnan(tpr + tnr), np.nan, matthews(tp, fp, fn, tn)),
+        "tpr": tpr,
+        "tnr": tnr,
+        "balanced_accuracy": (tpr + tnr) / 2,
+        "g_mean": np.sqrt(tpr * tnr),
+    }
+
+
+def _from_ranking(positives: np.ndarray, above: np.ndarray, tied: np.ndarray) -> Draws:
+    true, false = positives.cumsum(0), (above + tied).cumsum(0)
+    outranked = np.einsum("ij,ij->j", positives, false) - np.einsum("ij,ij->j", positives, tied) / 2
+    precision = np.einsum("ij,ij->j", positives, true / np.maximum(true + false, 1))
+    return {
+        "auroc": 1 - outranked / (true[-1] * false[-1]),
+        "auprc": np.where(false[-1] > 0, precision / true[-1], np.nan),
+    }
+
+
+def resample(scored: list[Scored], patients: int, resamples: int, seed: int) -> Draws:
+    """Each metric as [set, draw], with the same resamples of patients for all sets."""
+    chunks = [[each.metrics(counts) for each in scored] for counts in patient_counts(patients, resamples, seed)]
+    return {name: np.hstack([[each[name] for each in chunk] for chunk in chunks]) for name in chunks[0][0]}
+
+
+def mean_of_defined(values: np.ndarray) -> np.ndarray:
+    """The mean over the first axis of what is not NaN."""
+    count = (~np.isnan(values)).sum(0)
+    return np.where(count > 0, np.nansum(values, 0) / np.maximum(count, 1), np.nan)
+
+
+def estimate(name: str, draws: np.ndarray) -> dict[str, float | None]:
+    """Draw 0, and the 95% percentile interval of the resamples in which the metric is defined."""
+    if np.isnan(draws[0]):
+        return dict.fromkeys((name, f"{name}_low", f"{name}_high"))
+    defined = draws[1:][~np.isnan(draws[1:])]
+    low, high = np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else (None, None)
+    return {name: float(draws[0]), f"{name}_low": low, f"{name}_high": high}
+
+
+def stored(draws: np.ndarray) -> list[float | None]:
+    return [None if np.isnan(value) else round(value, 6) for value in draws.tolist()]

@@ -1,0 +1,59 @@
+"""Beyond the headline metrics: subgroups, what a ward would see of the alarms, and the bins behind the curves."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from icubench.evaluation.bootstrap import estimate, mean_of_defined
+from icubench.evaluation.testsets import TestSet
+
+SCORE_BINS = 200
+_AGE, _SEX = pl.col("age"), pl.col("sex")
+SUBGROUPS = {
+    ("sex", "Female"): _SEX == "Female",
+    ("sex", "Male"): _SEX == "Male",
+    ("age", "under 50"): _AGE < 50,
+    ("age", "50 to 64"): _AGE.is_between(50, 65, closed="left"),
+    ("age", "65 to 79"): _AGE.is_between(65, 80, closed="left"),
+    ("age", "80 and over"): _AGE >= 80,
+}
+
+
+def subgroups(
+    test: TestSet, stays: pl.DataFrame, probability: np.ndarray, resamples: int, seed: int
+) -> list[dict[str, Any]]:
+    people = test.rows.join(stays.select("stay_id", "age", "sex"), on="stay_id", how="left", maintain_order="left")
+    result = []
+    for (by, group), rule in SUBGROUPS.items():
+        member = people.select(rule.fill_null(False)).to_series()
+        rows = people.filter(member)
+        draws = test.resample(probability, None, resamples, seed, only=member.to_numpy(), ranking_only=True)
+        size = {"n": len(rows), "patients": rows["patient_id"].n_unique()}
+        size["positive_patients"] = rows.filter(pl.col("label") == 1)["patient_id"].n_unique()
+        result.append({"by": by, "group": group, **size, **estimate("auroc", mean_of_defined(draws["auroc"]))})
+    return result
+
+
+def alarms(rows: pl.DataFrame) -> dict[str, Any]:
+    """An onset is caught by an alarm in a positive hour before it. Each alarm in a negative hour is false."""
+    before_onset = rows.filter(pl.col("label") == 1, pl.col("hour") < pl.col("onset_hour"))
+    lead = before_onset.group_by("stay_id").agg(lead=(pl.col("onset_hour") - pl.col("hour")).filter("alarm").max())
+    false_alarms = rows.filter("alarm", pl.col("label") == 0).height
+    return {
+        "onsets": len(lead),
+        "onsets_caught": lead["lead"].is_not_null().mean(),
+        "lead_hours": lead["lead"].median(),
+        "false_alarms_per_day": 24 * false_alarms / len(rows),
+    }
+
+
+def score_bins(rows: pl.DataFrame) -> dict[str, list[Any]]:
+    """Samples pooled by score, lowest first, in bins of about equal size that never divide a tie."""
+    binned = rows.with_columns(bin=(pl.col("score").rank("min").cast(pl.Int64) - 1) * SCORE_BINS // len(rows))
+    # `patients` counts each patient in one bin only, so that pooled bins hold at least the sum.
+    counted = pl.int_range(pl.len()).over("patient_id") == pl.len().over("patient_id") // 2
+    summary = binned.with_columns(counted=counted).group_by("bin")
+    columns = {"n": pl.len(), "positives": pl.col("label").sum(), "patients": pl.col("counted").sum()}
+    table = summary.agg(**columns, score=pl.col("score").clip(0, 1).mean().round(6))
+    return table.sort("bin").drop("bin").to_dict(as_series=False)

@@ -1,0 +1,120 @@
+"""One predictions file against the labels: every figure of its leaderboard rows."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from icubench.errors import InputError
+from icubench.evaluation import details
+from icubench.evaluation.bootstrap import estimate, mean_of_defined, stored
+from icubench.evaluation.testsets import TestSet
+from icubench.features.cohort import Cohort
+from icubench.predictions import read_about, read_predictions
+from icubench.schemas import KEY
+
+ON_VALID_ANSWERS = ("auroc", "auprc", "mcc", "tpr", "tnr", "balanced_accuracy", "g_mean")
+WITH_SPREAD = ("auroc", "auprc", "mcc")
+PAIRED = ("auroc", "auprc", "balanced_accuracy")
+COLLAPSE_SHARE = 0.9
+
+
+def _answers(rows: pl.DataFrame) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Probabilities and decisions, with each invalid answer as the worst one that could have been given."""
+    valid, label = pl.col("valid"), pl.col("label")
+    decision = pl.coalesce("decision", (pl.col("probability") >= 0.5).cast(pl.Int8))
+    worst = rows.select(
+        probability=pl.when(valid).then("probability").otherwise(2.0 - 3.0 * label),
+        decision=pl.when(valid).then(decision).otherwise(1 - label),
+    )
+    scores = rows["valid"].any() and not worst["probability"].has_nulls()
+    return worst["probability"].to_numpy() if scores else None, worst["decision"].to_numpy()
+
+
+def _usage(rows: pl.DataFrame) -> dict[str, Any]:
+    valid, probability, decision = pl.col("valid"), pl.col("probability"), pl.col("decision")
+    contradicts = ((decision == 1) & (probability < 0.5)) | ((decision == 0) & (probability > 0.5))
+    stated = pl.col("calls").sum() > 0  # a fitted model's decision is its threshold, and cannot contradict it
+    penalty = pl.when(~valid).then(0.5).when(contradicts).then((probability - 0.5).abs()).otherwise(0)
+    return rows.select(
+        valid_rate=valid.mean(),
+        disagreement_rate=pl.when(stated).then(contradicts.filter(valid).mean()),
+        penalty=pl.when(stated).then(penalty.mean()).otherwise(0.0),
+        calls_per_sample=pl.col("calls").mean(),
+        tokens_per_sample=(pl.col("tokens_in") + pl.col("tokens_out")).mean(),
+        seconds_per_sample=pl.when(stated).then(pl.col("seconds").mean()),
+        cost_per_sample=pl.when(pl.col("cost").is_not_null().all()).then(pl.col("cost").mean()),
+        claims=pl.when(pl.col("claims").is_not_null().any()).then(pl.col("claims").sum()),
+        unsupported_share=(pl.col("unsupported_claims").sum() / pl.col("claims").sum()).fill_nan(None),
+        positive_rate=decision.filter(valid).mean(),
+    ).row(0, named=True)
+
+
+def _status(rows: pl.DataFrame, probability: np.ndarray | None, one_class_draws: int) -> str:
+    if rows["label"].n_unique() < 2:
+        return "one class in the test set"
+    if not rows["valid"].any():
+        return "no valid answer"
+    if probability is None:
+        return "decisions only: no probability to rank by"
+    return f"ok; {one_class_draws} draws with one class are left out" if one_class_draws else "ok"
+
+
+def _figures(test: TestSet, rows: pl.DataFrame, resamples: int, seed: int) -> dict[str, Any]:
+    probability, decision = _answers(rows)
+    by_part = test.resample(probability, decision, resamples, seed)
+    draws = {name: mean_of_defined(values) for name, values in by_part.items()}
+    row = _usage(rows) | {"status": _status(rows, probability, int(np.isnan(by_part["mcc"][:, 0]).sum()))}
+    for name, values in draws.items():
+        row |= estimate(name, values)
+        points = by_part[name][:, 0][~np.isnan(by_part[name][:, 0])]
+        if name in WITH_SPREAD and len(points) > 1:
+            row[f"{name}_sd"] = float(points.std(ddof=1))
+    on_valid = test.resample(probability, decision, 0, seed, only=rows["valid"].to_numpy())
+    for name in set(ON_VALID_ANSWERS) & set(on_valid):
+        row[f"{name}_valid"] = estimate(name, mean_of_defined(on_valid[name]))[name]
+    penalty, positive_rate = row.pop("penalty"), row.pop("positive_rate")
+    if row.get("auroc") is not None:
+        row["pulse_score"] = 100 * (0.33 * (row["auprc"] + row["auroc"]) + 0.17 * (row["mcc"] + 1)) * (1 - penalty)
+    if row["tpr_valid"] is not None and row["tnr_valid"] is not None and positive_rate is not None:
+        low, high = sorted((row["tpr_valid"], row["tnr_valid"]))
+        row["collapsed"] = bool(high >= COLLAPSE_SHARE and low <= 1 - COLLAPSE_SHARE)
+    return {"row": row, "draws": {name: stored(draws[name]) for name in PAIRED if name in draws}}
+
+
+def _evaluate_set(
+    predictions: pl.DataFrame, status: str, cohort: Cohort, name: str, resamples: int, seed: int
+) -> dict[str, Any]:
+    test = TestSet.of(cohort, name)
+    size = {
+        "n": len(test.rows),
+        "positives": int(test.rows["label"].sum()),
+        "patients": test.patients,
+        "positive_patients": test.rows.filter(pl.col("label") == 1)["patient_id"].n_unique(),
+        "draws": len(test.parts),
+    }
+    if status != "ok" or test.rows.is_empty():
+        return {"row": size | {"status": status if status != "ok" else "the test set is empty"}}
+    rows = test.rows.join(predictions, on=KEY, how="left", maintain_order="left", validate="1:1")
+    if rows["status"].has_nulls():
+        raise InputError(f"{rows['status'].null_count()} samples of test set '{name}' have no prediction. Rerun them.")
+    rows = rows.with_columns(valid=pl.col("status") == "ok")
+    result = _figures(test, rows, resamples, seed)
+    result["row"] |= size
+    result["identity"] = test.identity
+    probability, decision = _answers(rows)
+    if probability is not None and rows["label"].n_unique() == 2:
+        stays = pl.read_parquet(cohort.folder / "stays.parquet", glob=False)
+        result["bins"] = details.score_bins(rows.with_columns(score=probability))
+        result["subgroups"] = details.subgroups(test, stays, probability, resamples, seed)
+    if name == "full" and cohort.kind in ("aki", "sepsis"):
+        result["row"] |= details.alarms(rows.with_columns(alarm=decision == 1))
+    return result
+
+
+def evaluate(path: Path, cohort: Cohort, test_sets: list[str], resamples: int, seed: int) -> dict[str, Any]:
+    about, predictions = read_about(path), read_predictions(path)
+    status = about.get("status", "ok")
+    sets = {name: _evaluate_set(predictions, status, cohort, name, resamples, seed) for name in test_sets}
+    return {"about": about, "sets": sets}

@@ -1,0 +1,78 @@
+"""Figures that need a model fitted again: under another seed, and on the first few local stays."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from icubench.evaluation.bootstrap import mean_of_defined, stored
+from icubench.evaluation.testsets import TestSet
+from icubench.features.cohort import Cohort
+from icubench.methods.fitted import FittedModel
+from icubench.methods.training import Recipe, fit
+
+VALIDATION_EVERY = 5
+logger = logging.getLogger(__name__)
+
+
+def _auroc_draws(fitted: FittedModel, cohort: Cohort, test: TestSet, resamples: int, seed: int) -> np.ndarray:
+    if test.rows.is_empty():
+        return np.full(resamples + 1, np.nan)
+    # With too few cases to fit, a hospital has only the prevalence to go by.
+    probability = fitted.predict(cohort.samples(test.rows)) if fitted.status == "ok" else np.zeros(len(test.rows))
+    return mean_of_defined(test.resample(probability, None, resamples, seed, ranking_only=True)["auroc"])
+
+
+def score_another_seed(recipe: Recipe, cohort: Cohort, threads: int) -> dict[str, float | None]:
+    fitted = fit(recipe, cohort.split("train"), cohort.split("val"), threads)
+    name = "locked" if cohort.kind == "dos" else "full"
+    if fitted.status != "ok":
+        return {name: None}
+    return {name: stored(_auroc_draws(fitted, cohort, TestSet.of(cohort, name), 0, 0))[0]}
+
+
+def local_stays(train: pl.DataFrame, size: int, repeat: int, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Training and validation rows from `size` consecutive admissions, so that no other label is used.
+
+    Repeat 0 starts at the first admission and the others at a seeded later one.
+    Every fifth patient of each outcome serves for validation.
+    """
+    stays = train.group_by("stay_id").agg(pl.col("order", "patient_id").first(), pl.col("label").max())
+    start = 0 if repeat == 0 else int(np.random.default_rng([seed, repeat]).random() * (len(stays) - size + 1))
+    chosen = stays.sort("order", "stay_id").slice(start, size)
+    patients = chosen.group_by("patient_id", maintain_order=True).agg(pl.col("label").max())
+    held_out = patients.filter(pl.int_range(pl.len()).over("label") % VALIDATION_EVERY == VALIDATION_EVERY - 1)
+    rows = train.join(chosen, on="stay_id", how="semi", maintain_order="left")
+    is_val = pl.col("patient_id").is_in(held_out["patient_id"].implode())
+    return rows.filter(~is_val), rows.filter(is_val)
+
+
+def day_zero_curve(
+    recipe: Recipe, cohort: Cohort, threads: int, first: int, repeats: int, bootstrap: int
+) -> list[dict[str, Any]]:
+    """AUROC draws for each number of stays. Resamples take the repeats in turn, so intervals cover both."""
+    train = cohort.rows("train")
+    total = train["stay_id"].n_unique()
+    sizes = [size for size in (first * 2**step for step in range(30)) if size < total] + [total] * (total > 0)
+    tests = {name: TestSet.of(cohort, name) for name in ("full", "small")}
+    points = []
+    for size in sizes:
+        logger.info("day-zero curve of %s: %d of %d stays", cohort.task, size, total)
+        models = [
+            fit(
+                replace(recipe, seed=recipe.seed + repeat),
+                *(cohort.labelled(rows) for rows in local_stays(train, size, repeat, recipe.seed)),
+                threads=threads,
+            )
+            for repeat in range(repeats)
+        ]
+        for name, test in tests.items():
+            draws = np.array([_auroc_draws(model, cohort, test, bootstrap, recipe.seed) for model in models])
+            mixed = draws[np.arange(bootstrap + 1) % repeats, np.arange(bootstrap + 1)]
+            mixed[0] = draws[:, 0].mean()
+            fitted = sum(model.status == "ok" for model in models)
+            point = {"stays": size, "test_set": name, "repeats_fitted": fitted, "identity": test.identity}
+            points.append(point | {"draws": stored(mixed)})
+    return points

@@ -1,0 +1,65 @@
+"""The planned results as they stand on disk. One that is missing or out of date is a failure, never a score."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icubench.files import read_json
+
+CELL = ("task", "dataset", "test_set")
+ENTRY = ("trained_on", "model", "method")
+
+
+@dataclass
+class Result:
+    row: dict[str, Any]
+    planned: dict[str, Any]
+    about: dict[str, Any] = field(default_factory=dict)
+    detail: dict[str, Any] = field(default_factory=dict)
+
+    def fields(self, names: tuple[str, ...] = CELL + ENTRY) -> dict[str, Any]:
+        return {name: self.row[name] for name in names}
+
+    @property
+    def ranked_by(self) -> str:
+        """CARE and the debates only decide, so MIMIC-DOS is ranked by a metric that all methods have."""
+        return "balanced_accuracy" if self.planned["kind"] == "dos" else "auroc"
+
+    def draws(self, metric: str) -> np.ndarray | None:
+        draws = self.detail.get("draws", {}).get(metric)
+        return None if draws is None or draws[0] is None else np.array(draws, dtype=np.float64)
+
+
+def read_current(result: dict[str, str]) -> dict[str, Any] | None:
+    path = Path(result["path"])
+    content = read_json(path) if path.exists() else {}
+    return content if content.get("key") == result["key"] else None
+
+
+def _failure(logs: list[str]) -> str:
+    for log in map(Path, logs):
+        lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
+        if any(line.startswith(("error:", "Traceback", "Killed")) for line in lines):
+            return f"failed: see {log}"
+    return "failed: a job that it needs did not finish; see results/logs"
+
+
+def read_results(manifest: dict[str, Any]) -> list[Result]:
+    results = []
+    for planned in manifest["rows"]:
+        metrics = read_current(planned["metrics"])
+        seeds = [seed for seed in map(read_current, planned["seeds"]) if seed]
+        for name in planned["test_sets"]:
+            row = {key: planned[key] for key in ("task", "dataset", "protocol", *ENTRY, "data")} | {"test_set": name}
+            if metrics is None:
+                results.append(Result(row | {"status": _failure(planned["logs"])}, planned))
+                continue
+            about, detail = metrics["about"], metrics["sets"][name]
+            row |= detail["row"] | {"history": about.get("history"), "threshold": about.get("threshold")}
+            aurocs = [value for value in (row.get("auroc"), *(seed.get(name) for seed in seeds)) if value is not None]
+            if len(aurocs) > 1:
+                row |= {"seeds": len(aurocs), "auroc_seed_mean": np.mean(aurocs), "auroc_seed_sd": np.std(aurocs, ddof=1)}
+            results.append(Result(row, planned, about, detail))
+    return results

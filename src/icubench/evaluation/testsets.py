@@ -1,0 +1,64 @@
+"""A test set as the metrics see it: its labelled rows, their patients, and the draws that it averages over."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from icubench.evaluation.bootstrap import Draws, Scored, resample
+from icubench.features.cohort import Cohort
+from icubench.schemas import KEY
+
+
+@dataclass(frozen=True)
+class TestSet:
+    __test__ = False
+
+    rows: pl.DataFrame
+    patient: np.ndarray
+    parts: list[np.ndarray]
+
+    @classmethod
+    def of(cls, cohort: Cohort, name: str) -> Self:
+        rows = cohort.test_rows(name)
+        parts = [np.arange(len(rows))]
+        if name == "small" and len(rows):
+            numbered = rows.with_row_index().join(cohort.draws, on=KEY).sort("draw", "index")
+            parts = [part["index"].to_numpy() for part in numbered.partition_by("draw")]
+        return cls(rows, rows["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1, parts)
+
+    @property
+    def patients(self) -> int:
+        return int(self.patient.max(initial=-1)) + 1
+
+    @property
+    def identity(self) -> str:
+        """Equal only for equal sample ids, labels and draws."""
+        text = self.rows.select(*KEY, "label").write_csv().encode()
+        return hashlib.sha256(text + b"|".join(part.astype("<i8").tobytes() for part in self.parts)).hexdigest()[:16]
+
+    def resample(
+        self,
+        probability: np.ndarray | None,
+        decision: np.ndarray | None,
+        resamples: int,
+        seed: int,
+        only: np.ndarray | None = None,
+        ranking_only: bool = False,
+    ) -> Draws:
+        """Metrics as [part, draw], over all rows or those in the mask `only`."""
+        label = self.rows["label"].to_numpy()
+        scored = [
+            Scored(
+                self.patient[part],
+                self.patients,
+                label[part],
+                None if probability is None else probability[part],
+                None if decision is None else decision[part],
+                ranking_only,
+            )
+            for part in (self.parts if only is None else [part[only[part]] for part in self.parts])
+        ]
+        return resample(scored, self.patients, resamples, seed)

@@ -1,0 +1,11 @@
+# One failed model must not stop the others.
+keep-going: true
+# After a kill the same command carries on. The workflow holds its own lock, which dies with the run.
+rerun-incomplete: true
+nolock: true
+# The default scheduler spends longer on choosing small jobs than they take to run.
+scheduler: greedy
+# A touched result up to this size is judged by its content.
+max-checksum-file-size: 100MB
+# Each job says what it is doing; Snakemake's own listing of it would add its whole spec.
+quiet: [rules, host]
