@@ -15,3 +15,22 @@ rule report:
         spec=lambda wildcards: plan.evaluation.report_spec(),
     shell:
         run_script("report", "--spec {params.spec:q} --tables {input.tables:q} --index {output.index:q}")
+
+
+rule papers:
+    input:
+        tables="results/tables",
+        cohorts=plan.evaluation.report_files(),
+    output:
+        expand("results/papers/pulse_figure{number}.csv", number=[2, 3, 4, 5, 14]),
+        "results/papers/pulse_table8.csv",
+        expand("results/papers/care_table{number}.csv", number=[1, 2, 4]),
+    log:
+        "results/logs/papers.log",
+    localrule: True
+    conda:
+        "../../envs/icubench.yaml"
+    params:
+        spec=lambda wildcards: plan.evaluation.report_spec("papers"),
+    shell:
+        run_script("papers", "--spec {params.spec:q} --tables {input.tables:q} --papers {output:q}")

@@ -18,8 +18,19 @@ def _with_intervals(*names: str) -> list[str]:
 
 LEADERBOARD = [
     *("task", "dataset", "protocol", "trained_on", "model", "method", "test_set", "status", "n", "positives"),
-    *("valid_rate", "auroc", "auroc_low", "auroc_high", "auprc", "mcc", "auprc_low", "auprc_high", "mcc_low", "mcc_high"),
-    *("data", "history", "patients", "positive_patients", "draws", "ranked_by", "rank", "tier"),
+    *(
+        "valid_rate",
+        "auroc",
+        "auroc_low",
+        "auroc_high",
+        "auprc",
+        "mcc",
+        "auprc_low",
+        "auprc_high",
+        "mcc_low",
+        "mcc_high",
+    ),
+    *("data", "source", "history", "patients", "positive_patients", "draws", "ranked_by", "rank", "tier"),
     *_with_intervals("vs_best", "vs_baseline", "mcc_at_half", "brier", "calibration_error"),
     *_with_intervals("tpr", "tnr", "balanced_accuracy", "g_mean"),
     *("threshold", "collapsed", "auroc_sd", "auprc_sd", "mcc_sd", "seeds", "auroc_seed_mean", "auroc_seed_sd"),
@@ -43,8 +54,7 @@ COLUMNS = {
 
 def _provenance(result: Result) -> dict[str, Any]:
     described = Path("results/data") / result.row["dataset"] / "dataset.json"
-    return result.fields((*_ROW, "protocol")) | {
-        "source": result.planned["source"],
+    return result.fields((*_ROW, "protocol", "source")) | {
         "data_version": str(read_json(described)["version"]) if described.exists() else None,
         **{name: result.about.get(name) for name in ("seed", "key", "code")},
         **{name: json.dumps(result.about.get(name, {}), sort_keys=True) for name in ("packages", "settings")},
@@ -63,7 +73,9 @@ def write_tables(manifest: dict[str, Any], folder: Path) -> None:
     cells = comparison.by_cell(results)
     for members in cells.values():
         comparison.rank(members)
-    results.sort(key=lambda each: (*each.fields(CELL).values(), each.row.get("rank", 1e9), *each.fields(ENTRY).values()))
+    results.sort(
+        key=lambda each: (*each.fields(CELL).values(), each.row.get("rank", 1e9), *each.fields(ENTRY).values())
+    )
     curves, crossings = comparison.day_zero(manifest["day_zero"], cells)
     tables = {
         "leaderboard": [result.row for result in results],

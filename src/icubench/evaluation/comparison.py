@@ -94,7 +94,9 @@ def day_zero(planned: list[Row], cells: dict[tuple[str, ...], list[Result]]) -> 
             points = [point for point in stored["points"] if point["test_set"] == test_set]
             draws = [np.array(point["draws"], dtype=np.float64) for point in points]
             for point, own in zip(points, draws, strict=True):
-                curves.append(where | {name: point[name] for name in ("stays", "repeats_fitted")} | estimate("auroc", own))
+                curves.append(
+                    where | {name: point[name] for name in ("stays", "repeats_fitted")} | estimate("auroc", own)
+                )
             for rival in cells.get((run["task"], run["dataset"], test_set), []) if points else []:
                 if rival.row["trained_on"] == run["dataset"] or rival.row["method"] == "recalibrated":
                     continue
@@ -106,7 +108,9 @@ def day_zero(planned: list[Row], cells: dict[tuple[str, ...], list[Result]]) -> 
                     | rival.fields((*ENTRY, "auroc"))
                     | {
                         "stays_to_lead": _from_then_on(points, [_is_above_zero(gap["gap"]) for gap in gaps]),
-                        "stays_to_lead_clearly": _from_then_on(points, [_is_above_zero(gap["gap_low"]) for gap in gaps]),
+                        "stays_to_lead_clearly": _from_then_on(
+                            points, [_is_above_zero(gap["gap_low"]) for gap in gaps]
+                        ),
                         "stays_tried": points[-1]["stays"],
                     }
                 )

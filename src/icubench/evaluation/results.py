@@ -52,7 +52,9 @@ def read_results(manifest: dict[str, Any]) -> list[Result]:
         metrics = read_current(planned["metrics"])
         seeds = [seed for seed in map(read_current, planned["seeds"]) if seed]
         for name in planned["test_sets"]:
-            row = {key: planned[key] for key in ("task", "dataset", "protocol", *ENTRY, "data")} | {"test_set": name}
+            row = {key: planned[key] for key in ("task", "dataset", "protocol", *ENTRY, "data", "source")} | {
+                "test_set": name
+            }
             if metrics is None:
                 results.append(Result(row | {"status": _failure(planned["logs"])}, planned))
                 continue
@@ -60,6 +62,10 @@ def read_results(manifest: dict[str, Any]) -> list[Result]:
             row |= detail["row"] | {"history": about.get("history"), "threshold": about.get("threshold")}
             aurocs = [value for value in (row.get("auroc"), *(seed.get(name) for seed in seeds)) if value is not None]
             if len(aurocs) > 1:
-                row |= {"seeds": len(aurocs), "auroc_seed_mean": np.mean(aurocs), "auroc_seed_sd": np.std(aurocs, ddof=1)}
+                row |= {
+                    "seeds": len(aurocs),
+                    "auroc_seed_mean": np.mean(aurocs),
+                    "auroc_seed_sd": np.std(aurocs, ddof=1),
+                }
             results.append(Result(row, planned, about, detail))
     return results

@@ -50,7 +50,9 @@ def score_test_samples(fitted: FittedModel, cohort: Cohort, key: str, plain: Pat
     if fitted.status == "ok":
         started = time.perf_counter()
         probability = fitted.predict(samples)
-        table = table.with_columns(probability=probability, seconds=(time.perf_counter() - started) / max(len(table), 1))
+        table = table.with_columns(
+            probability=probability, seconds=(time.perf_counter() - started) / max(len(table), 1)
+        )
     _store(plain, table, about)
     if recalibrated is None:
         return

@@ -41,7 +41,9 @@ def _search(recipe: Recipe, score_first: float, attempt: Callable[[dict[str, Any
         if space["choices"]:
             return space["choices"][trial.suggest_categorical(name, range(len(space["choices"])))]
         whole = isinstance(space["low"], int) and isinstance(space["high"], int)
-        return (trial.suggest_int if whole else trial.suggest_float)(name, space["low"], space["high"], log=space["log"])
+        return (trial.suggest_int if whole else trial.suggest_float)(
+            name, space["low"], space["high"], log=space["log"]
+        )
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     logger.info("validation AUROC %.4f with the model file's parameters", score_first)

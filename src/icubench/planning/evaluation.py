@@ -75,14 +75,14 @@ class EvaluationPlan:
     def report_files(self) -> list[str]:
         return [f"results/data/{dataset}/{task}/samples.parquet" for dataset, task in self._plan.cells]
 
-    def report_spec(self) -> str:
+    def report_spec(self, script: str = "report") -> str:
         plan = self._plan
         assets = sorted(path for path in (bundled.PACKAGE / "report" / "assets").iterdir() if path.is_file())
         return fingerprint.spec(
             **plan.config.report.model_dump(),
             cells=[plan.cohort(dataset, task) for dataset, task in plan.cells],
             seed=plan.config.seed,
-            code=fingerprint.code(fingerprint.script("report"), *assets),
+            code=fingerprint.code(fingerprint.script(script), *assets),
         )
 
 

@@ -30,7 +30,9 @@ class Plan:
             self.llms = {}
 
         self.data = DataPlan(config.datasets, self.tasks, config.seed)
-        reasons = {(dataset, task): self.data.why_not(dataset, task) for dataset in self.datasets for task in self.tasks}
+        reasons = {
+            (dataset, task): self.data.why_not(dataset, task) for dataset in self.datasets for task in self.tasks
+        }
         self.cells = [cell for cell, reason in reasons.items() if reason is None]
         self.fitted = FittedPlan(self)
         self.llm = LlmPlan(self)

@@ -44,7 +44,9 @@ class XGBoost(Model):
         data = xgb.QuantileDMatrix(_Batches(train, labels), **options)
         if patience and len(np.unique(val_labels)) == 2:
             watched = [(xgb.QuantileDMatrix(_Batches(val, val_labels), ref=data, **options), "val")]
-            booster = xgb.train(settings, data, rounds, evals=watched, early_stopping_rounds=patience, verbose_eval=False)
+            booster = xgb.train(
+                settings, data, rounds, evals=watched, early_stopping_rounds=patience, verbose_eval=False
+            )
             self.booster = booster[: booster.best_iteration + 1]
         else:
             self.booster = xgb.train(settings, data, rounds)

@@ -1,0 +1,95 @@
+"""The `icubench` command: what is not a build step."""
+
+import argparse
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from icubench import bundled
+from icubench.config.config import load_config
+from icubench.errors import InputError
+from icubench.planning.plan import Plan, load_plan
+from icubench.study import command as study
+
+SNAKEFILE = """from icubench.bundled import ROOT
+
+
+include: ROOT / "Snakefile"
+"""
+
+
+def init(folder: Path) -> None:
+    """Write a config, the profiles and a Snakefile that includes the installed workflow. Nothing is overwritten."""
+    profiles = bundled.ROOT / "workflow" / "profiles"
+    files = {
+        "Snakefile": SNAKEFILE,
+        ".gitignore": "/results/\n/cache/\n/study/\n/downloads/\n.snakemake/\n",
+        "config/config.yaml": (bundled.CONFIG / "config.yaml").read_text(),
+        **{f"profiles/{path.relative_to(profiles)}": path.read_text() for path in sorted(profiles.glob("*/*.yaml"))},
+        **{f"config/{name}.yaml": (bundled.CONFIG / f"{name}.yaml").read_text() for name in ("demo", "pulse", "care")},
+    }
+    for name, text in files.items():
+        path = folder / name
+        print(f"{'kept ' if path.exists() else 'wrote'} {path}")
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+    if not (folder / "config" / "examples").exists():
+        shutil.copytree(bundled.CONFIG / "examples", folder / "config" / "examples")
+    (folder / "config" / "models").mkdir(exist_ok=True)
+    print(f"Next, in {folder}: snakemake --cores 2 results/leaderboard.csv")
+
+
+def _print_plan(plan: Plan) -> None:
+    from icubench.llm.estimate import print_estimate
+
+    for note in plan.notes:
+        print(note)
+    print(f"{len(plan.cells)} cohorts, {len(plan.fitted.fits)} fitted models, {len(plan.llm.entries)} LLM runs.")
+    print_estimate(plan)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("icubench", description="Build results with `snakemake`; these are its helpers.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("init", help="start a working directory").add_argument(
+        "folder", type=Path, nargs="?", default="."
+    )
+    for name, purpose in {
+        "check": "report each dataset's version and what it lacks, before any long job",
+        "plan": "count the LLM calls, tokens and cost that are not cached, without calling a model",
+        "study": "serve the blinded clinician study",
+    }.items():
+        command = commands.add_parser(name, help=purpose)
+        command.add_argument("--configfile", "--configfiles", type=Path, nargs="+", default=[], metavar="FILE")
+        command.add_argument(
+            "--directory", "-d", type=Path, default=".", help="the working directory, as for snakemake"
+        )
+        if name == "study":
+            study.add_arguments(command)
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    if arguments.command == "init":
+        return init(arguments.folder)
+    configfiles = [path.absolute() for path in arguments.configfile]
+    os.chdir(arguments.directory)
+    if arguments.command == "check":
+        from icubench.sources.check import check
+
+        if not check(load_config(configfiles)[0].datasets):
+            sys.exit(1)
+        return print("\n".join([*load_plan(configfiles).notes, "The config is ready to run."]))
+    plan = load_plan(configfiles)
+    return _print_plan(plan) if arguments.command == "plan" else study.main(plan, arguments)
+
+
+def main() -> None:
+    try:
+        _run(_parser().parse_args())
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename or 'icubench'}: {error.strerror}. Check the path and its permissions.")

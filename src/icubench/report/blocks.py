@@ -1,0 +1,64 @@
+"""What a page is made of. All strings are plain text; the writers escape them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import altair as alt
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    chart: alt.TopLevelMixin
+    marks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    rows: list[dict[str, str]]
+    filters: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    headline: str
+    figure: str
+    text: str
+    marks: list[str]
+
+
+@dataclass(frozen=True)
+class Flow:
+    title: str
+    steps: list[tuple[str, str]]
+    note: str
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    how_to_get: str
+    blocks: list[Any]
+
+    @property
+    def filled(self) -> list[Any]:
+        return [block for block in self.blocks if not isinstance(block, Table) or block.rows]
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return "" if value is None else f"{value:,.{digits}f}"
+
+
+def share(value: float | None) -> str:
+    return "" if value is None else f"{value:.0%}"
+
+
+def interval(row: dict[str, Any], name: str) -> str:
+    if row.get(f"{name}_low") is None:
+        return number(row[name])
+    return f"{row[name]:.3f} ({row[f'{name}_low']:.3f} to {row[f'{name}_high']:.3f})"

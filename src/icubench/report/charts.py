@@ -1,0 +1,152 @@
+"""The site's kinds of chart, in the Okabe-Ito colours, which readers with colour blindness can tell apart."""
+
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+FAMILIES = {"Local": COLOURS[0], "Transferred": COLOURS[2], "LLM": COLOURS[1]}
+GREY, WIDTH, HEIGHT = "#8a94a0", 270, 220
+UNIT = alt.Scale(domain=[0, 1])
+LEGEND = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=190)
+THEME = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {"gridColor": "#e9edf1", "domainColor": GREY, "tickColor": GREY, "labelFontSize": 11, "labelLimit": 240},
+    "legend": {"labelFontSize": 11},
+    "range": {"category": COLOURS},
+    "title": {"anchor": "start", "fontSize": 13, "subtitleColor": "#a34400", "subtitleFontWeight": "bold"},
+}
+
+
+def _chart(rows: pl.DataFrame, *columns: str) -> alt.Chart:
+    values = rows.select(list(dict.fromkeys(columns))).fill_nan(None).to_dicts()
+    return alt.Chart({"values": values})  # type: ignore[arg-type]
+
+
+def _colour(rows: pl.DataFrame, column: str) -> alt.Color:
+    names = rows[column].unique(maintain_order=True).to_list()
+    scale = alt.Scale(domain=names, range=[FAMILIES[name] for name in names] if column == "family" else COLOURS)
+    return alt.Color(f"{column}:N", scale=scale, legend=LEGEND if len(names) > 1 else None)
+
+
+def _reference(x: list[float], y: list[float]) -> alt.Chart:
+    line = _chart(pl.DataFrame({"x": x, "y": y}), "x", "y").mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1)
+    return line.encode(x="x:Q", y="y:Q")
+
+
+def dots(rows: pl.DataFrame, metric: str, title: str, label: str = "name", colour: str = "family") -> Any:
+    """Estimates with their intervals, one line for each label."""
+    ends = [name for name in (f"{metric}_low", f"{metric}_high") if name in rows.columns]
+    grouped = rows[label].n_unique() < len(rows)
+    order = rows[label].unique(maintain_order=True).to_list()
+    base = _chart(rows, label, colour, metric, *ends).encode(
+        y=alt.Y(f"{label}:N", sort=order, title=None, axis=alt.Axis(ticks=False, domain=False, labelPadding=6)),
+        color=_colour(rows, colour),
+        **({"yOffset": alt.YOffset(f"{colour}:N")} if grouped else {}),
+    )
+    axis: dict[str, Any] = {"title": title, "scale": alt.Scale(zero=False, padding=8), "axis": alt.Axis(tickCount=4)}
+    layers = (
+        [base.mark_rule(strokeWidth=2, opacity=0.55).encode(alt.X(f"{ends[0]}:Q", **axis), x2=ends[1])] if ends else []
+    )
+    layers.append(base.mark_point(filled=True, size=60, opacity=1).encode(alt.X(f"{metric}:Q", **axis)))
+    return alt.layer(*layers).properties(width=210, height=max(22 * len(order), 13 * len(rows) if grouped else 0, 44))
+
+
+def curves(rows: pl.DataFrame, x: str, y: str, titles: tuple[str, str], diagonal: bool, points: bool = False) -> Any:
+    lines = _chart(rows.with_row_index(), "index", "name", x, y).mark_line(point=points, strokeWidth=1.8)
+    lines = lines.encode(
+        x=alt.X(f"{x}:Q", title=titles[0], axis=alt.Axis(tickCount=5)),
+        y=alt.Y(f"{y}:Q", title=titles[1], axis=alt.Axis(tickCount=5)),
+        color=_colour(rows, "name"),
+        order="index:Q",
+    )
+    top = float(max(rows[x].to_numpy().max(), rows[y].to_numpy().max()))
+    return alt.layer(*([_reference([0, top], [0, top])] * diagonal), lines).properties(width=WIDTH, height=HEIGHT)
+
+
+def learning(curve: pl.DataFrame, rivals: pl.DataFrame) -> Any:
+    """AUROC against labelled stays, with rivals that need none as level lines."""
+    colour = _colour(pl.concat([curve.select("name"), rivals.select("name")]), "name")
+    stays = alt.Axis(values=curve["stays"].unique().to_list(), format="d", labelOverlap=True)
+    base = _chart(curve, "name", "stays", "auroc", "auroc_low", "auroc_high").encode(
+        x=alt.X("stays:Q", title="Labelled local stays", scale=alt.Scale(type="log", nice=False), axis=stays),
+        color=colour,
+    )
+    y: dict[str, Any] = {"title": "AUROC", "scale": alt.Scale(zero=False)}
+    return alt.layer(
+        base.mark_area(opacity=0.13).encode(alt.Y("auroc_low:Q", **y), y2="auroc_high"),
+        base.mark_line(point=True).encode(alt.Y("auroc:Q", **y)),
+        _chart(rivals, "name", "auroc")
+        .mark_rule(strokeDash=[5, 3], strokeWidth=2)
+        .encode(alt.Y("auroc:Q", **y), color=colour),
+    ).properties(width=WIDTH, height=HEIGHT)
+
+
+def matrix(rows: pl.DataFrame, x: str, y: str, value: str, titles: tuple[str, str]) -> Any:
+    base = _chart(rows, x, y, value).encode(
+        x=alt.X(f"{x}:N", title=titles[0], axis=alt.Axis(labelAngle=-30)), y=alt.Y(f"{y}:N", title=titles[1])
+    )
+    shade = alt.Color(f"{value}:Q", scale=alt.Scale(scheme="blues", domain=[0.4, 1], clamp=True), legend=None)
+    ink = alt.condition(f"datum.{value} > 0.75", alt.value("white"), alt.value("black"))
+    return alt.layer(
+        base.mark_rect(stroke="white", strokeWidth=2).encode(color=shade),
+        base.mark_text(fontSize=12).encode(text=alt.Text(f"{value}:Q", format=".2f"), color=ink),
+    ).properties(width=alt.Step(56), height=alt.Step(36))
+
+
+def scatter(rows: pl.DataFrame, x: str, y: str, titles: tuple[str, str], line: pl.DataFrame, unit: bool) -> Any:
+    """Named points over a dashed line: a Pareto front, or chance."""
+    scale = UNIT if unit else alt.Scale(zero=False, padding=24)
+    base = _chart(rows, "name", "family", x, y).encode(
+        x=alt.X(f"{x}:Q", title=titles[0], scale=scale, axis=alt.Axis(tickCount=5)),
+        y=alt.Y(f"{y}:Q", title=titles[1], scale=scale, axis=alt.Axis(tickCount=5)),
+    )
+    # Labels that would overlap are left to the table beside the chart.
+    spans = [max(float(rows[axis].to_numpy().max() - rows[axis].to_numpy().min()), 1e-12, unit) for axis in (x, y)]
+    placed: list[tuple[float, float]] = []
+    for point in rows.select(x, y).iter_rows():
+        if all(abs(point[0] - a) > spans[0] / 2.5 or abs(point[1] - b) > spans[1] / 16 for a, b in placed):
+            placed.append(point)
+    named = rows.join(pl.DataFrame(placed, [x, y], orient="row"), on=[x, y]).unique(
+        [x, y], keep="first", maintain_order=True
+    )
+    labels = _chart(named, "name", x, y).mark_text(dy=-10, fontSize=10).encode(x=f"{x}:Q", y=f"{y}:Q", text="name:N")
+    points = base.mark_point(filled=True, size=70, opacity=0.9).encode(color=_colour(rows, "family"))
+    return alt.layer(_reference(line[x].to_list(), line[y].to_list()), points, labels).properties(
+        width=WIDTH, height=WIDTH
+    )
+
+
+def paired_bars(rows: pl.DataFrame, x: str, y: str, titles: tuple[str, str]) -> Any:
+    bars = _chart(rows, "name", x, y).mark_bar()
+    return bars.encode(
+        x=alt.X(f"{x}:N", title=titles[0], sort=None, axis=alt.Axis(labelAngle=0)),
+        y=alt.Y(f"{y}:Q", title=titles[1], axis=alt.Axis(format="%")),
+        xOffset="name:N",
+        color=_colour(rows, "name"),
+    ).properties(width=WIDTH, height=170)
+
+
+def bars(rows: pl.DataFrame, label: str, value: str, title: str) -> Any:
+    marks = _chart(rows, label, value).mark_bar(color=COLOURS[0])
+    return marks.encode(
+        x=alt.X(f"{label}:N", title=None, sort=None, axis=alt.Axis(labelFontSize=10, labelAngle=-60)),
+        y=alt.Y(f"{value}:Q", title=title, scale=UNIT, axis=alt.Axis(format="%", tickCount=4)),
+    ).properties(width=alt.Step(17), height=120)
+
+
+def tiles(rows: pl.DataFrame, value: str, title: str) -> Any:
+    marks = _chart(rows, "x0", "x1", "y0", "y1", value).mark_rect(stroke="white")
+    return marks.encode(
+        x=alt.X(
+            "x0:Q", title="UMAP 1", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(labels=False, grid=False)
+        ),
+        y=alt.Y(
+            "y0:Q", title="UMAP 2", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(labels=False, grid=False)
+        ),
+        x2="x1",
+        y2="y1",
+        color=alt.Color(f"{value}:Q", title=title, scale=alt.Scale(scheme="cividis", domain=[0, 1])),
+    ).properties(width=HEIGHT, height=HEIGHT)

@@ -1,0 +1,47 @@
+"""What may be published. No figure rests on a small group of patients, and no small count can be worked out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+ROUND_TO = 10
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    min_group: int
+    restricted: frozenset[str]
+
+    def count(self, value: int | None, dataset: str) -> str:
+        """A restricted dataset's counts are rounded too, since a small group is the difference of two exact ones."""
+        if value is None:
+            return ""
+        if 0 < value < self.min_group:
+            return f"<{self.min_group}"
+        if dataset in self.restricted and value:
+            return f"≈{round(value / ROUND_TO) * ROUND_TO:,}"
+        return f"{value:,}"
+
+    def is_small(self) -> pl.Expr:
+        """For rows with patients, positive_patients and dataset."""
+        patients, positive = pl.col("patients"), pl.col("positive_patients")
+        rare_outcome = pl.min_horizontal(positive, patients - positive).is_between(1, self.min_group - 1)
+        # Where nearly every patient has a positive sample, the negatives are other hours of the same patients.
+        rare_outcome &= (positive < self.min_group) | (pl.col("n") == patients)
+        restricted = pl.col("dataset").is_in(list(self.restricted)) if self.restricted else pl.lit(False)
+        return (patients.is_between(1, self.min_group - 1) | (restricted & rare_outcome)).fill_null(False)
+
+    def pooled(self, bins: dict[str, list[Any]], most: int) -> pl.DataFrame:
+        """Neighbouring score bins joined into at most `most`, each with at least `min_group` patients."""
+        wanted = max(self.min_group, sum(bins["patients"]) / most)
+        group, number, held = [], 0, 0
+        for patients in bins["patients"]:
+            group.append(number)
+            held += patients
+            if held >= wanted:
+                number, held = number + 1, 0
+        table = pl.DataFrame(bins).with_columns(group=np.minimum(group, max(number - 1, 0)))
+        score = (pl.col("score") * pl.col("n")).sum() / pl.col("n").sum()
+        return table.group_by("group").agg(pl.col("n", "positives", "patients").sum(), score).sort("group")

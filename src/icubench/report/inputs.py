@@ -1,0 +1,103 @@
+"""The tables that the site is built from, with the rows of small groups already emptied."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from icubench.evaluation.results import CELL, ENTRY
+from icubench.files import read_json
+from icubench.report.disclosure import Disclosure
+
+TEXT = (*CELL, *ENTRY, "protocol", "status", "data", "source", "history", "ranked_by", "local_model", "by", "group")
+TEXT += ("metric", "data_version", "key", "code", "packages", "settings", *(f"other_{name}" for name in ENTRY))
+COUNTS = ("n", "positives", "patients", "positive_patients", "rank", "tier", "stays", "onsets", "cells", "seed")
+COUNTS += ("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "draws", "seeds", "claims")
+SIZES = ("n", "positives", "patients", "positive_patients")
+TINY_PATIENTS, TINY_POSITIVE_PATIENTS = 100, 20
+
+IS_LOCAL = (pl.col("trained_on") == pl.col("dataset")) | (pl.col("trained_on") == "none")
+IS_FITTED = pl.col("method").is_in(["supervised", "recalibrated"])
+NAME = pl.concat_str(
+    "model",
+    pl.when(pl.col("method") != "supervised").then(pl.format(" · {}", "method")),
+    pl.when(~IS_LOCAL).then(pl.format(" from {}", "trained_on")),
+    ignore_nulls=True,
+).alias("name")
+FAMILY = (
+    pl.when(~IS_FITTED).then(pl.lit("LLM")).when(IS_LOCAL).then(pl.lit("Local")).otherwise(pl.lit("Transferred"))
+).alias("family")
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    table = pl.read_csv(path, infer_schema=False, glob=False)
+    numbers = [name for name in table.columns if name not in (*TEXT, "collapsed")]
+    return table.with_columns(pl.col(name).cast(pl.Int64 if name in COUNTS else pl.Float64) for name in numbers)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    tables: Path
+    cells: list[dict[str, Any]]  # the arguments of Cohort.from_spec
+    min_group: int
+    seed: int
+    umap: bool
+
+    def data_folder(self, dataset: str) -> Path:
+        return self.tables.parent / "data" / dataset
+
+    @cached_property
+    def datasets(self) -> dict[str, dict[str, Any]]:
+        """Each dataset that was extracted, with its source, version, protocol and access."""
+        paths = {cell["dataset"]: self.data_folder(cell["dataset"]) / "dataset.json" for cell in self.cells}
+        return {name: read_json(path) for name, path in paths.items() if path.exists()}
+
+    def is_synthetic(self, dataset: str) -> bool:
+        return self.datasets.get(dataset, {}).get("access") == "synthetic"
+
+    @cached_property
+    def disclosure(self) -> Disclosure:
+        public = {name for name, about in self.datasets.items() if about["access"] in ("open", "synthetic")}
+        return Disclosure(self.min_group, frozenset({cell["dataset"] for cell in self.cells} - public))
+
+    def table(self, name: str) -> pl.DataFrame:
+        """A table without the rows of test sets whose figures are withheld."""
+        table = read_table(self.tables / f"{name}.csv")
+        return table.join(self.board.filter("withheld"), on=CELL, how="anti", maintain_order="left")
+
+    @cached_property
+    def board(self) -> pl.DataFrame:
+        table = read_table(self.tables / "leaderboard.csv").with_columns(withheld=self.disclosure.is_small())
+        figures = [name for name in table.columns if name not in (*TEXT, *SIZES, "withheld")]
+        withheld = pl.col("withheld")
+        tiny = (pl.col("patients") < TINY_PATIENTS) | (pl.col("positive_patients") < TINY_POSITIVE_PATIENTS)
+        return table.with_columns(
+            *(pl.when(~withheld).then(name).alias(name) for name in figures),
+            NAME,
+            FAMILY,
+            status=pl.when(withheld).then(pl.lit("withheld: too few patients")).otherwise("status"),
+            tiny=tiny.fill_null(False),
+        )
+
+    @cached_property
+    def main(self) -> pl.DataFrame:
+        """Each cell's rows on its main test set: full, else small (only LLMs were run), or locked."""
+        has_full = (pl.col("test_set") == "full").any().over("task", "dataset")
+        return self.board.filter(
+            pl.col("test_set").is_in(["full", "locked"]) | ((pl.col("test_set") == "small") & ~has_full)
+        )
+
+    @cached_property
+    def bins(self) -> dict[tuple[str, ...], dict[str, list[Any]]]:
+        stored = read_json(self.tables / "score_bins.json")
+        return {tuple(each[name] for name in CELL + ENTRY): each["bins"] for each in stored}
+
+    def marks(self, rows: pl.DataFrame) -> list[str]:
+        synthetic = any(map(self.is_synthetic, rows["dataset"]))
+        return ["synthetic"] * synthetic + ["tiny test set"] * bool("tiny" in rows.columns and rows["tiny"].any())
+
+
+def by(table: pl.DataFrame, *columns: str) -> list[tuple[tuple[Any, ...], pl.DataFrame]]:
+    return list(table.partition_by(*columns, as_dict=True).items())

@@ -1,0 +1,78 @@
+"""Each dataset: who is in it, how the cohorts came about, and what to be wary of."""
+
+from typing import Any
+
+import polars as pl
+
+from icubench.files import read_json
+from icubench.report import charts
+from icubench.report.blocks import Figure, Flow, Section, Table
+from icubench.report.cohorts import split_sizes, table_one
+from icubench.report.inputs import Inputs
+
+
+def _flows(inputs: Inputs, dataset: str) -> list[Flow]:
+    flows = []
+    for task in (cell["task"] for cell in inputs.cells if cell["dataset"] == dataset):
+        folder = inputs.data_folder(dataset) / task
+        if (folder / "split.json").exists():
+            steps = []
+            for row in pl.read_csv(folder / "attrition.csv", glob=False).to_dicts():
+                units = [unit for unit in ("stays", "samples") if row[unit] is not None]
+                steps.append(
+                    (row["step"], ", ".join(f"{inputs.disclosure.count(row[unit], dataset)} {unit}" for unit in units))
+                )
+            flows.append(Flow(task, steps, str(read_json(folder / "split.json")["temporal"])))
+    return flows
+
+
+def _quality(inputs: Inputs, dataset: str) -> list[Any]:
+    folder = inputs.data_folder(dataset)
+    if not (folder / "coverage.csv").exists():
+        return []
+    stays = pl.scan_parquet(folder / "stays.parquet", glob=False).select(pl.len()).collect().item()
+    coverage = pl.read_csv(folder / "coverage.csv", glob=False).sort(
+        "stays_share", descending=True, maintain_order=True
+    )
+    common = pl.col("stays_share") * stays >= inputs.min_group
+    shown = coverage.with_columns(stays_share=pl.when(common).then(pl.col("stays_share").round(2)))
+    chart = charts.bars(shown, "variable", "stays_share", "Stays measured")
+    warned = coverage.filter(pl.col("warning").cast(pl.String).str.len_chars() > 0)
+    # A warning may quote the median, which for a rare variable is one patient's value.
+    rare = pl.when(common | (pl.col("stays_share") == 0)).then("warning").otherwise(pl.lit("see coverage.csv"))
+    warnings = warned.group_by(Warning=rare, maintain_order=True).agg(Variables=pl.col("variable").str.join(", "))
+    dropped = (
+        pl.read_csv(folder / "quality.csv", glob=False).group_by("reason").agg(pl.col("rows").cast(pl.Int64).sum())
+    )
+    reasons = [
+        {"Reason": reason, "Rows": inputs.disclosure.count(rows, dataset)}
+        for reason, rows in dropped.sort("rows", "reason", descending=True).iter_rows()
+    ]
+    return [
+        Figure(f"coverage-{dataset}", "Coverage", chart, ["synthetic"] * inputs.is_synthetic(dataset)),
+        Table(f"warnings-{dataset}", "Quality warnings", warnings.to_dicts()),
+        Table(f"dropped-{dataset}", "Raw rows by what became of them", reasons),
+    ]
+
+
+def sections(inputs: Inputs) -> list[Section]:
+    sizes, result = split_sizes(inputs), []
+    for dataset, about in inputs.datasets.items():
+        splits = [
+            {
+                name.replace("_", " ").capitalize(): value
+                if isinstance(value, str)
+                else inputs.disclosure.count(value, dataset)
+                for name, value in row.items()
+            }
+            for row in sizes.filter(pl.col("dataset") == dataset).drop("dataset", "source").to_dicts()
+        ]
+        blocks = [
+            Table(f"table1-{dataset}", "Table 1", table_one(inputs, dataset)),
+            *_flows(inputs, dataset),
+            Table(f"splits-{dataset}", "Splits", splits),
+            *_quality(inputs, dataset),
+        ]
+        text = f"Source {about['source']}, version {about['version']}, protocol {about['protocol']}, {about['access']} data."
+        result.append(Section(dataset, text, "", blocks))
+    return result or [Section("Datasets", "", "No dataset was extracted. See results/logs.", [])]

@@ -1,0 +1,103 @@
+"""MIMIC-DOS: CARE's measures, the balance of errors, and how much the classes overlap."""
+
+import polars as pl
+
+from icubench.evaluation.results import CELL, ENTRY
+from icubench.features.cohort import Cohort
+from icubench.report import charts
+from icubench.report.blocks import Figure, Section, Table, interval, number, share
+from icubench.report.embedding import binned_umap
+from icubench.report.inputs import IS_LOCAL, Inputs, by
+
+ADD_DOS = "Add `dos` to `tasks`, with a MIMIC-IV dataset large enough that its figures are not withheld."
+BANDS = ("up to 0.3", "0.3 to 0.7", "from 0.7")
+
+
+def _overlap(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
+    figures = []
+    for row in locked.filter(IS_LOCAL, pl.col("auroc_low") < pl.col("auroc_high")).head(6).to_dicts():
+        pooled = inputs.disclosure.pooled(inputs.bins[tuple(row[key] for key in CELL + ENTRY)], 200)
+        band = (pl.col("score") > 0.3).cast(pl.Int8) + (pl.col("score") >= 0.7)
+        counts = pooled.group_by(band=band).agg(
+            Worsens=pl.col("positives").sum(), Stable=(pl.col("n") - pl.col("positives")).sum()
+        )
+        counts = pl.DataFrame({"band": range(3)}, {"band": pl.Int8}).join(counts, on="band", how="left").sort("band")
+        shares = counts.fill_null(0).select(
+            pl.col("Stable", "Worsens") / pl.col("Stable", "Worsens").sum(), band=pl.Series(BANDS)
+        )
+        chart = charts.paired_bars(
+            shares.unpivot(index="band", variable_name="name"), "band", "value", ("Score", "Share of class")
+        )
+        marks = inputs.marks(locked.filter(pl.col("dataset") == row["dataset"]))
+        figures.append(
+            Figure(f"overlap-{row['dataset']}-{row['name']}", f"{row['name']} · {row['dataset']}", chart, marks)
+        )
+    return figures
+
+
+def _umaps(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
+    figures = []
+    for cell in inputs.cells if inputs.umap else []:
+        rows = locked.filter(pl.col("task") == cell["task"], pl.col("dataset") == cell["dataset"])
+        tiles = binned_umap(Cohort.from_spec(cell), inputs.min_group, inputs.seed) if len(rows) else None
+        for value in ("prevalence", "purity") if tiles is not None else ():
+            chart = charts.tiles(tiles, value, value.capitalize())  # type: ignore[arg-type]
+            name = f"umap-{value}-{cell['task']}-{cell['dataset']}"
+            figures.append(Figure(name, f"{cell['dataset']}: local {value}", chart, inputs.marks(rows)))
+    return figures
+
+
+def sections(inputs: Inputs) -> list[Section]:
+    rows = inputs.board.filter(pl.col("test_set").is_in(["locked", "pool"]))
+    locked = rows.filter(pl.col("test_set") == "locked", pl.col("tpr").is_not_null(), pl.col("tnr").is_not_null())
+    table = [
+        {
+            "Dataset": row["dataset"],
+            "Test set": row["test_set"],
+            "Model": row["name"],
+            "Valid": share(row["valid_rate"]),
+        }
+        | {"TPR": interval(row, "tpr"), "TNR": interval(row, "tnr")}
+        | {"Balanced accuracy": interval(row, "balanced_accuracy"), "Against the best": interval(row, "vs_best")}
+        | {
+            "G-mean": interval(row, "g_mean"),
+            "MCC": interval(row, "mcc"),
+            "Tokens": number(row["tokens_per_sample"], 0),
+        }
+        | {"Caution": "one-sided" if row["collapsed"] == "true" else "", "Status": row["status"]}
+        for row in rows.to_dicts()
+    ]
+    chance = pl.DataFrame({"tnr": [0.0, 1.0], "tpr": [1.0, 0.0]})
+    balance = [
+        Figure(
+            f"tpr-tnr-{task}-{dataset}",
+            f"{task} · {dataset}",
+            charts.scatter(part, "tnr", "tpr", ("True negative rate", "True positive rate"), chance, unit=True),
+            inputs.marks(part),
+        )
+        for (task, dataset), part in by(locked, "task", "dataset")
+    ]
+    return [
+        Section(
+            "CARE's measures",
+            "`locked` is the balanced set; `pool` has the natural prevalence, without the training patients.",
+            ADD_DOS,
+            [Table("dos", "", table, ("Dataset", "Test set"))],
+        ),
+        Section(
+            "TPR against TNR", "The dashed line is chance; its ends are answering always the same.", ADD_DOS, balance
+        ),
+        Section(
+            "Score overlap",
+            "Where each class's scores fall. Scores are pooled into groups of patients first.",
+            ADD_DOS,
+            _overlap(inputs, locked),
+        ),
+        Section(
+            "Held-out UMAP",
+            "Fitted on the training cases and applied to the locked set, in tiles of equal size. Purity is the "
+            "share of a sample's 15 nearest neighbours that have its label.",
+            f"Set `report: {{umap: true}}`, with at least {4 * inputs.min_group} patients in the locked set.",
+            _umaps(inputs, locked),
+        ),
+    ]

@@ -1,0 +1,99 @@
+"""The first page: who leads, whether that is more than noise, and every row."""
+
+from typing import Any
+
+import polars as pl
+
+from icubench.report.blocks import Card, Section, Table, interval, number, share
+from icubench.report.inputs import Inputs, by, read_table
+
+METRIC_NAMES = {"auroc": "AUROC", "balanced_accuracy": "Balanced accuracy"}
+
+
+def _card(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> Card:
+    title, marks = f"{task} · {dataset}", inputs.marks(rows)
+    ranked = rows.filter(pl.col("rank").is_not_null()).to_dicts()
+    if not ranked:
+        return Card(title, "No ranking", "", f"{rows['status'][0].capitalize()}.", marks)
+    best, rest = ranked[0], ranked[1:]
+    tied = [row for row in rest if row["vs_best_high"] is None or row["vs_best_high"] >= 0]
+    if not rest:
+        text = "The only method scored here."
+    elif tied:
+        others = f" and {len(tied) - 1} more" if len(tied) > 1 else ""
+        text = f"Within noise: it cannot be told from {tied[0]['name']}{others}."
+    else:
+        gap = [-rest[0][f"vs_best{end}"] for end in ("", "_high", "_low")]
+        text = f"More than noise: {gap[0]:.3f} ({gap[1]:.3f} to {gap[2]:.3f}) ahead of {rest[0]['name']}."
+    figure = f"{METRIC_NAMES[best['ranked_by']]} {interval(best, best['ranked_by'])}"
+    return Card(title, best["name"], figure, text, marks)
+
+
+def _row(inputs: Inputs, row: dict[str, Any]) -> dict[str, str]:
+    marks = ["synthetic"] * (row["data"] == "synthetic") + ["tiny"] * row["tiny"]
+    marks += ["one-sided"] * (row["collapsed"] == "true")
+    return {
+        "Task": row["task"],
+        "Dataset": row["dataset"],
+        "Test set": row["test_set"],
+        "Rank": number(row["rank"], 0),
+        "Tier": number(row["tier"], 0),
+        "Model": row["name"],
+        "AUROC": interval(row, "auroc"),
+        "AUPRC": interval(row, "auprc"),
+        "MCC": interval(row, "mcc"),
+        "Caution": ", ".join(marks),
+        "Balanced accuracy": interval(row, "balanced_accuracy"),
+        "Status": row["status"],
+        "Valid": share(row["valid_rate"]),
+        "$ per sample": number(row["cost_per_sample"], 5),
+        "Kind": row["family"],
+        "History": row["history"] or "",
+        "Protocol": row["protocol"],
+        "Samples": inputs.disclosure.count(row["n"], row["dataset"]),
+        "Positive": inputs.disclosure.count(row["positives"], row["dataset"]),
+    }
+
+
+def sections(inputs: Inputs) -> list[Section]:
+    rows = [_row(inputs, row) for row in inputs.board.to_dicts()]
+    failed = inputs.board.filter(pl.col("status").str.starts_with("failed"))
+    failures = [
+        Card(f"{task} · {dataset}", f"{', '.join(part['name'].unique().sort())} failed", "", "", ["failed"])
+        for (task, dataset), part in by(failed, "task", "dataset")
+    ]
+    summary = [
+        {
+            "Test set": row["test_set"],
+            "Model": row["model"],
+            "Method": row["method"],
+            "Mean rank": number(row["mean_rank"], 1),
+            "Mean AUROC": number(row["mean_auroc"]),
+            "Cells": str(row["cells"]),
+        }
+        # A mean over a single cell would give away that cell's withheld figure.
+        for row in read_table(inputs.tables / "summary.csv").to_dicts()
+        if row["cells"] > inputs.board.filter("withheld").select("task", "dataset").n_unique()
+    ]
+    return [
+        Section(
+            "Who leads",
+            "A lead counts as more than noise when the 95% interval of its paired difference from every other "
+            "method, over resampled patients, excludes zero.",
+            "List a model under `models` in the config.",
+            failures + [_card(inputs, *cell, part) for cell, part in by(inputs.main, "task", "dataset")],
+        ),
+        Section(
+            "Leaderboard",
+            "Brackets hold 95% intervals. Rows of one test set share their samples, and rows of one tier cannot be "
+            "told from that tier's best. An invalid answer counts against its model. Select a heading to sort.",
+            "List a model under `models` in the config.",
+            [Table("leaderboard", "", rows, ("Task", "Dataset", "Test set", "Kind"))],
+        ),
+        Section(
+            "Over all tasks and datasets",
+            "Means over the cells (task and dataset) in which every listed method has a score.",
+            "The methods share no cell yet. Run them on the same tasks and datasets.",
+            [Table("summary", "", summary, ("Test set",))],
+        ),
+    ]

@@ -1,0 +1,90 @@
+"""The papers' figures and tables from our rows, with the published values beside them as `paper_` columns."""
+
+from pathlib import Path
+
+import polars as pl
+
+from icubench.config.reading import read_yaml
+from icubench.report.cohorts import split_sizes
+from icubench.report.inputs import IS_FITTED, IS_LOCAL, Inputs
+
+PUBLISHED = Path(__file__).parent / "assets" / "published.yaml"
+TITLES = {
+    "pulse_figure2": "PULSE, Figure 2: AUROC of each model's best method",
+    "pulse_figure3": "PULSE, Figure 3: AUROC of each method, averaged over LLMs",
+    "pulse_figure4": "PULSE, Figure 4: transfer",
+    "pulse_figure5": "PULSE, Figure 5: cost and performance",
+    "pulse_figure14": "PULSE, Figure 14: system messages",
+    "pulse_table8": "PULSE, Table 8: cohorts",
+    "care_table1": "CARE, Table 1: workflows",
+    "care_table2": "CARE, Table 2: ablations",
+    "care_table4": "CARE, Table 4: single pass",
+}
+CARE_RATES = ("tpr", "tnr", "balanced_accuracy", "g_mean", "mcc")
+
+
+def with_system_message(llms: pl.DataFrame) -> pl.DataFrame:
+    """The rows of methods that ran under more than one system message, with SM1 to SM5 as a column."""
+    number = pl.col("method").str.extract(r"_sm(\d)$").fill_null("2")
+    rows = llms.with_columns(system_message="SM" + number, prompt=pl.col("method").str.replace(r"_sm\d$", ""))
+    return rows.filter(pl.col("system_message").n_unique().over("model", "prompt") > 1)
+
+
+def _with_overall(rows: pl.DataFrame, per: str) -> pl.DataFrame:
+    everywhere = {name: pl.lit("all") for name in ("task", "dataset", "source")}
+    overall = rows.group_by(per).agg(pl.col("auroc").mean(), cells=pl.len()).with_columns(**everywhere)
+    return pl.concat([rows, overall], how="diagonal").sort(
+        "task", "dataset", "auroc", per, descending=[False, False, True, False]
+    )
+
+
+def _pulse(inputs: Inputs) -> dict[str, pl.DataFrame]:
+    cell = ("task", "dataset", "source")
+    small = inputs.board.filter(pl.col("test_set") == "small", pl.col("auroc").is_not_null())
+    local = small.filter(IS_LOCAL)
+    llms = local.filter(~IS_FITTED)
+    best = local.unique([*cell, "model"], keep="first", maintain_order=True)
+    sources = {name: about["source"] for name, about in inputs.datasets.items()}
+    moved = small.filter(pl.col("method") != "recalibrated", pl.col("trained_on") != pl.col("dataset"))
+    moved = moved.with_columns(trained_source=pl.col("trained_on").replace(sources))
+    costs = pl.col("auroc", "cost_per_sample", "seconds_per_sample", "tokens_per_sample").mean()
+    per_model = with_system_message(llms).group_by("task", "system_message", "model")
+    scores = pl.col("auroc", "auprc", "mcc", "pulse_score").mean()
+    messages = per_model.agg(scores).group_by("task", "system_message")
+    return {
+        "pulse_figure2": _with_overall(best.select(*cell, "model", "method", "auroc", "auroc_sd", "auprc"), "model"),
+        "pulse_figure3": _with_overall(llms.group_by(*cell, "method").agg(pl.col("auroc").mean()), "method"),
+        "pulse_figure4": moved.select(*cell, "trained_on", "trained_source", "model", "method", "auroc", "auroc_sd"),
+        "pulse_figure5": llms.group_by("model", "method").agg(costs, cells=pl.len()).sort("model", "method"),
+        "pulse_figure14": messages.agg(scores, auroc_spread=pl.col("auroc").max() - pl.col("auroc").min()).sort(
+            "task", "system_message"
+        ),
+        "pulse_table8": split_sizes(inputs).join(
+            inputs.board.filter(pl.col("test_set") == "small"), on="task", how="semi", maintain_order="left"
+        ),
+    }
+
+
+def _care(inputs: Inputs) -> dict[str, pl.DataFrame]:
+    """As in the paper, these rates leave invalid answers out."""
+    rates = {name: pl.col(f"{name}_valid") for name in CARE_RATES}
+    locked = inputs.board.filter(pl.col("test_set") == "locked", IS_LOCAL)
+    rows = locked.select("dataset", "model", "method", "valid_rate", "tokens_per_sample", **rates)
+    method = pl.col("method")
+    return {
+        "care_table1": rows.filter(~method.str.starts_with("care_")),
+        "care_table2": rows.filter(method.str.starts_with("care")),
+        "care_table4": rows.filter(method == "single_pass"),
+    }
+
+
+def paper_tables(inputs: Inputs) -> dict[str, pl.DataFrame]:
+    """Published rows that we have not run are kept, with our columns empty."""
+    tables = {}
+    published = read_yaml(PUBLISHED)
+    for name, ours in (_pulse(inputs) | _care(inputs)).items():
+        keys, values = published[name]["keys"], published[name]["values"]
+        schema = dict.fromkeys(keys, pl.String) | {f"paper_{value}": ours.schema[value] for value in values}
+        theirs = pl.DataFrame(published[name]["rows"], schema, orient="row")
+        tables[name] = ours.join(theirs, on=keys, how="full", coalesce=True, maintain_order="left_right")
+    return tables

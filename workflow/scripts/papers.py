@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from icubench.job import Spec, run
+from icubench.report.inputs import Inputs
+from icubench.report.papers import paper_tables
+from icubench.tables import write_csv
+
+
+def main(spec: Spec, tables: Path, papers: list[Path]) -> None:
+    made = paper_tables(Inputs(tables, spec["cells"], min_group=1, seed=spec["seed"], umap=False))
+    for path in papers:
+        write_csv(path, made[path.stem])
+
+
+if __name__ == "__main__":
+    run(main)
