@@ -1,18 +1,207 @@
 """A model file of kind `llm`, and the config's `llm` section."""
 
-from typing import Literal
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from icubench.config.reading import Name, Settings
+from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from icubench.config.llm_catalog import METHODS
+from icubench.config.reading import Name, Settings, nearest
+
+# LiteLLM takes hundreds more keywords, some of which reroute a request, log it elsewhere or fake its answer.
+PARAMS = (
+    "max_tokens",
+    "temperature",
+    "top_p",
+    "top_k",
+    "frequency_penalty",
+    "presence_penalty",
+    "stop",
+    "reasoning_effort",
+    "thinking",
+    "verbosity",
+    "service_tier",
+    "api_version",
+    "extra_body",
+)
+TRANSFORMERS_PARAMS = ("max_tokens", "temperature", "top_p")
+# Other providers may ignore the address, and a request meant for loopback would go to their cloud.
+ENDPOINT_PROVIDERS = ("hosted_vllm", "openai", "azure", "anthropic", "gemini", "xai")
+DEFAULT_MAX_TOKENS = 512
+BACKEND_MODULES = {
+    "api": "icubench.llm.backends.api",
+    "vllm": "icubench.llm.backends.vllm_server",
+    "transformers": "icubench.llm.backends.cpu",
+}
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Price(Settings):
+    """US dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+    def of(self, tokens_in: int, tokens_out: int) -> float:
+        return (tokens_in * self.input + tokens_out * self.output) / 1e6
+
+
+class Roles(Settings):
+    """Model files by role. `local` and `agents` default to the file's own model."""
+
+    local: Name | None = None
+    remote: Name | None = None
+    agents: Annotated[list[Name], Field(min_length=3, max_length=3)] | None = None
+
+
+class VllmOptions(Settings):
+    tensor_parallel: PositiveInt = 1
+    arguments: list[str] = []
+    startup_seconds: PositiveFloat = 1800
+
+    @field_validator("arguments")
+    @classmethod
+    def _stay_on_loopback(cls, arguments: list[str]) -> list[str]:
+        for word in arguments:
+            if word.partition("=")[0] in ("--host", "--port", "--uds", "--api-key", "--served-model-name"):
+                raise ValueError(f"the workflow sets {word.partition('=')[0]} itself. Remove it.")
+        return arguments
 
 
 class LlmSpec(Settings):
     kind: Literal["llm"]
-    model: str
+    model: str | None = None  # left out in a file that only names roles
     endpoint: str | None = None
-    methods: list[str] = []
+    api_key_env: str | None = None
+    revision: str | None = None
+    quantization: str | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    context_tokens: PositiveInt | None = None
+    params: dict[str, JsonValue] = {}
+    structured_output: bool = True
+    max_text_chars: PositiveInt | None = None
+    system_role: bool = True
+    vllm: VllmOptions = VllmOptions()
+
+    price: Price | None = None
+    budget: Dollars | None = None
+    concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+    timeout_seconds: PositiveFloat = 600
+    retries: Annotated[int, Field(ge=0, le=50)] = 6
+    mem_mb: PositiveInt | None = None
+    runtime_minutes: PositiveInt = 1440
+
+    methods: list[str] = ["zero_shot"]
     tasks: list[Name] | None = None
     datasets: list[Name] | None = None
+    test_set: Literal["small", "full"] = "small"
+    roles: Roles = Roles()
+    hybrid_model: Name = "xgboost"
+    hybrid_trained_on: Literal["same", "all"] | list[Name] = "same"
+
+    @property
+    def provider(self) -> str:
+        return (self.model or "").partition("/")[0]
+
+    @property
+    def weights(self) -> str:
+        return (self.model or "").partition("/")[2]
+
+    @property
+    def backend(self) -> Literal["transformers", "vllm", "api"]:
+        if self.provider == "transformers":
+            return "transformers"
+        return "vllm" if self.provider == "hosted_vllm" and not self.endpoint else "api"
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"model": self.model, "revision": self.revision, "quantization": self.quantization, "dtype": self.dtype}
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        return {"max_tokens": DEFAULT_MAX_TOKENS, **self.params}
+
+    @property
+    def known_price(self) -> Price | None:
+        """Only a model that the workflow runs itself is known to be free: a loopback address may be a paid gateway."""
+        return self.price or (None if self.backend == "api" else Price(input=0, output=0))
+
+    @field_validator("model")
+    @classmethod
+    def _has_provider(cls, model: str | None) -> str | None:
+        if model is not None and not re.fullmatch(r"[a-z0-9_]+/\S.*", model):
+            raise ValueError(
+                "write provider/name, such as openai/gpt-5, hosted_vllm/ORG/NAME or transformers/ORG/NAME."
+            )
+        return model
+
+    @field_validator("endpoint")
+    @classmethod
+    def _is_plain_address(cls, endpoint: str | None) -> str | None:
+        # A strict form, so that no two URL parsers can disagree about the host.
+        form = r"https?://([A-Za-z0-9._\-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?(/[\w./~%\-]*)?"
+        if endpoint is not None and not (re.fullmatch(form, endpoint) and urlsplit(endpoint).port != 0):
+            raise ValueError("write an address like http://127.0.0.1:8000/v1, with no password; see api_key_env.")
+        return endpoint
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("give the name of an environment variable, such as MY_API_KEY, and never the key itself.")
+        return name
+
+    @field_validator("methods")
+    @classmethod
+    def _are_known(cls, methods: list[str]) -> list[str]:
+        for method in methods:
+            if method not in METHODS:
+                raise ValueError(f"there is no method '{method}'. {nearest(method, METHODS)}")
+        return methods
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.model is None and not (self.roles.local or self.roles.agents):
+            raise ValueError("'model' is missing. Add it, or name other model files under 'roles'.")
+        allowed = TRANSFORMERS_PARAMS if self.backend == "transformers" else PARAMS
+        for key in self.params:
+            if key not in allowed:
+                raise ValueError(f"'params.{key}' is not a setting of this back end. {nearest(key, allowed)}")
+        if type(limit := self.sampling["max_tokens"]) is not int or limit < 1:
+            raise ValueError("'params.max_tokens' must be a whole number above 0.")
+        for key in ("temperature", "top_p"):
+            if not isinstance(value := self.params.get(key, 1), int | float) or not 0 <= value <= 2:
+                raise ValueError(f"'params.{key}' must be a number from 0 to 2.")
+        if self.endpoint and self.provider not in ENDPOINT_PROVIDERS:
+            raise ValueError(
+                f"'endpoint' works with the providers {', '.join(ENDPOINT_PROVIDERS)}. "
+                "For any OpenAI-compatible server write 'model: hosted_vllm/NAME'."
+            )
+        if self.backend == "transformers" and self.quantization:
+            raise ValueError("'quantization' needs vLLM. Remove it, or write 'model: hosted_vllm/ORG/NAME'.")
+        if self.budget is not None and self.model is None:
+            raise ValueError("'budget' belongs in the file of the model that is paid for. Move it there.")
+        if self.budget is not None and self.known_price is None:
+            raise ValueError("a budget needs a price. Add 'price: {input: ..., output: ...}' in $ per million tokens.")
+        return self
+
+
+class Leave(Settings):
+    """The user's leave to send something of a restricted dataset to a host, or to a provider's own API."""
+
+    dataset: Name
+    to: str
+    level: Literal["metadata", "values"]
 
 
 class LlmSettings(Settings):
     cache: str = "cache"
+    own_hosts: list[str] = []
+    allow: list[Leave] = []
+    overrides: dict[Name, dict[str, Any]] = {}  # keys that replace those of a model file
+    vllm_command: Annotated[list[str], Field(min_length=1)] | None = None
+    viewer_cases: PositiveInt = 100

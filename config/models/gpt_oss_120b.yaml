@@ -1,0 +1,8 @@
+# A local model of CARE. The paper gives no sampling settings; these are ours. Sized for one 80 GB GPU.
+kind: llm
+model: hosted_vllm/openai/gpt-oss-120b
+context_tokens: 16384
+params: {temperature: 1.0, max_tokens: 8000}
+concurrency: 32
+mem_mb: 96000
+methods: [single_pass]

@@ -1,0 +1,164 @@
+"""The files in config/methods/ and config/prompts/: thresholds and wording that users may replace."""
+
+import operator
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, FiniteFloat, PositiveFloat, PositiveInt, model_validator
+
+from icubench import bundled
+from icubench.config.reading import Settings, find_file, nearest, read_yaml, validate
+from icubench.variables import DOS_FEATURES, DOS_RASS_PARTS, DOS_TEXT_FEATURES, HOURLY
+
+# CARE's states, by rising severity.
+STATES = ("VERY_LIKELY_STABLE", "LIKELY_STABLE", "POTENTIAL_OCCULT_SHOCK", "LIKELY_WORSENING", "VERY_LIKELY_WORSENING")
+NUMERIC_FACTS = tuple(name for name in DOS_FEATURES + DOS_RASS_PARTS if name not in DOS_TEXT_FEATURES)
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def _one_of(names: Any) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"'{name[:80]}' is not known. {nearest(name, names)}")
+        return name
+
+    return AfterValidator(check)
+
+
+Variable = Annotated[str, _one_of(HOURLY)]
+Fact = Annotated[str, _one_of(DOS_FEATURES)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Encoding(Settings):
+    slight_margin: PositiveFloat
+    trend_percent: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+    trend_points: Annotated[int, Field(ge=2)]
+    trend_scale: dict[Variable, PositiveFloat]
+
+
+class Hybrid(Settings):
+    features: PositiveInt
+    investigate_below_confidence: Share
+    investigate_above_difference: Share
+    max_deviation: dict[Share, Share]
+    investigate: dict[Literal["mortality", "aki", "sepsis"], list[Variable]]
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if 0 not in self.max_deviation or len(self.investigate) < 3:
+            raise ValueError("give 'max_deviation' an entry for confidence 0, and 'investigate' all three tasks.")
+        return self
+
+
+class Panels(Settings):
+    groups: dict[str, list[Variable]]
+    specialists: dict[str, list[str]]
+
+    @model_validator(mode="after")
+    def _groups_exist(self) -> Self:
+        for group in ["vital signs", *(name for names in self.specialists.values() for name in names)]:
+            if group not in self.groups:
+                raise ValueError(f"'groups' lacks '{group}'. {nearest(group, self.groups)}")
+        return self
+
+
+class Clinical(Settings):
+    stop_confidence: Annotated[int, Field(ge=0, le=100)]
+    max_rounds: PositiveInt
+    tests_per_order: tuple[PositiveInt, PositiveInt]
+
+
+class Debate(Settings):
+    rounds: PositiveInt
+
+
+class Condition(Settings):
+    feature: Annotated[str, _one_of(NUMERIC_FACTS)]
+    op: Literal["<", "<=", ">", ">="]
+    value: FiniteFloat
+
+    def holds(self, facts: Mapping[str, Any]) -> bool:
+        known = facts.get(self.feature)
+        return known is not None and COMPARISONS[self.op](known, self.value)
+
+    def __str__(self) -> str:
+        return f"{self.feature} {self.op} {self.value:g}"
+
+
+class State(Settings):
+    description: Annotated[str, Field(max_length=2000)]
+    needs: list[Fact] = []
+    # The state applies if every condition of any one list holds.
+    when: Annotated[list[Annotated[list[Condition], Field(min_length=1, max_length=8)]], Field(max_length=16)] = []
+
+
+class Rubric(Settings):
+    states: dict[Annotated[str, _one_of(STATES)], State]
+
+    @model_validator(mode="after")
+    def _has_every_state(self) -> Self:
+        if missing := [name for name in STATES if name not in self.states]:
+            raise ValueError(f"'states' lacks {', '.join(missing)}. Add all five.")
+        return self
+
+
+class Care(Rubric):
+    snapshot: list[Fact]
+    acquisition_rounds: PositiveInt
+    flags: dict[str, list[Condition]]
+    gate_flags: Annotated[int, Field(ge=0)]
+
+
+class TaskWording(Settings):
+    word: str
+    outcome: str
+    short: str
+    long: str
+    positive_example: str
+    negative_example: str
+
+
+class Wording(Settings):
+    mortality: TaskWording
+    aki: TaskWording
+    sepsis: TaskWording
+
+
+_SCHEMAS: dict[str, type[Settings]] = {
+    "encoding": Encoding,
+    "hybrid": Hybrid,
+    "panels": Panels,
+    "clinical": Clinical,
+    "debate": Debate,
+    "care": Care,
+}
+PROMPT_FOLDERS = (Path("config/prompts"), bundled.CONFIG / "prompts")
+
+
+def settings_file(name: str) -> Path:
+    return find_file("methods", name, "LLM methods")
+
+
+def load_settings(name: str) -> Any:
+    path = settings_file(name)
+    return validate(_SCHEMAS[name], read_yaml(path), path)
+
+
+def wording_file() -> Path:
+    return find_file("prompts", "tasks", "LLM methods")
+
+
+def load_wording() -> Wording:
+    return validate(Wording, read_yaml(wording_file()), wording_file())
+
+
+def template_files(names: tuple[str, ...]) -> list[Path]:
+    """The files behind these template names and folders: the working directory's, or else the bundled ones."""
+    found: dict[Path, Path] = {}
+    for root in reversed(PROMPT_FOLDERS):
+        for name in names:
+            for path in [root / name] if (root / name).is_file() else (root / name).glob("*.j2"):
+                found[path.relative_to(root)] = path
+    return list(found.values())

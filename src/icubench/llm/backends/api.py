@@ -1,0 +1,198 @@
+"""Hosted APIs and OpenAI-compatible servers, through LiteLLM with its own retries and rerouting turned off."""
+
+import asyncio
+import math
+import os
+import re
+import time
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+import litellm
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+
+from icubench.config.llm import LlmSpec
+from icubench.errors import InputError
+from icubench.llm.client import Site
+from icubench.llm.messages import Reply, Request, TransientError
+from icubench.llm.parsing import MAX_REPLY_CHARS
+from icubench.llm.sent import parameters
+from icubench.planning.privacy import is_loopback
+
+KEY_VARIABLES = {
+    "openai": "OPENAI_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "gemini": "GEMINI_API_KEY",
+    "xai": "XAI_API_KEY",
+    "azure": "AZURE_API_KEY",
+}
+_TOO_LONG = re.compile(r"maximum context length|maximum model length|context (size|window)|prompt is too long", re.I)
+_NOT_SENT = re.compile(r"cannot connect|connection refused|connection attempts failed|name or service", re.I)
+
+
+class ApiBackend:
+    def __init__(self, name: str, spec: LlmSpec, api_key: str | None = None) -> None:
+        self.spec, self.where = spec, f"config/models/{name}.yaml"
+        self._key = api_key or self._key_from_environment()
+        self._options: dict[str, Any] = {}
+
+    def _key_from_environment(self) -> str | None:
+        spec = self.spec
+        # A provider's key is never offered to some other server just because it speaks the same protocol.
+        own_api = not spec.endpoint or spec.provider == "azure"
+        variable = spec.api_key_env or (KEY_VARIABLES.get(spec.provider) if own_api else None)
+        if variable is None:
+            return "none" if spec.endpoint else None
+        if not os.environ.get(variable, "").strip():
+            raise InputError(f"{self.where}: the environment variable {variable} is not set. Export your key in it.")
+        return os.environ[variable].strip()
+
+    async def start(self) -> None:
+        litellm.suppress_debug_info = True
+        litellm.drop_params = False
+        # Leave is given for a destination, which neither the environment nor a redirect may change.
+        for variable in [name for name in os.environ if name.endswith(("_API_BASE", "_BASE_URL"))]:
+            del os.environ[variable]
+        host = urlsplit(self.spec.endpoint or "").hostname
+        direct = host is not None and (is_loopback(host) or urlsplit(self.spec.endpoint or "").scheme == "http")
+        self._http = httpx.AsyncClient(
+            follow_redirects=False,
+            trust_env=not direct,
+            timeout=self.spec.timeout_seconds,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=self.spec.concurrency),
+        )
+        self._options = {"api_base": self.spec.endpoint, "api_key": self._key, "max_retries": 0, "num_retries": 0}
+        if client := await self._provider_client():
+            self._options["client"] = client
+
+    async def _provider_client(self) -> Any:
+        import openai
+
+        spec = self.spec
+        shared: dict[str, Any] = {"api_key": self._key, "http_client": self._http, "max_retries": 0}
+        if spec.provider == "openai":
+            return openai.AsyncOpenAI(base_url=spec.endpoint, **shared)
+        if spec.provider == "azure":
+            if not spec.endpoint:
+                raise InputError(f"{self.where}: an Azure model needs 'endpoint'. Add your resource's address.")
+            version = str(spec.params.get("api_version", litellm.AZURE_DEFAULT_API_VERSION))
+            return openai.AsyncAzureOpenAI(azure_endpoint=spec.endpoint, api_version=version, **shared)
+        if spec.provider in ("hosted_vllm", "anthropic", "gemini", "xai"):
+            handler = AsyncHTTPHandler(follow_redirects=False)
+            await handler.close()
+            handler.client = self._http
+            return handler
+        return None
+
+    async def close(self) -> None:
+        if self._options:
+            await self._http.aclose()
+
+    async def complete(self, request: Request) -> Reply:
+        began = time.monotonic()
+        try:
+            async with asyncio.timeout(self.spec.timeout_seconds):
+                response = await litellm.acompletion(
+                    model=self.spec.model,
+                    messages=[dict(message) for message in request.messages],
+                    timeout=self.spec.timeout_seconds,
+                    **parameters(self.spec, request),
+                    **self._options,
+                )
+        except Exception as error:
+            return self._reply_or_raise(error, time.monotonic() - began)
+        return _read(response, request, time.monotonic() - began)
+
+    def _reply_or_raise(self, error: Exception, seconds: float) -> Reply:
+        cause = self._without_secrets(" ".join(str(error).split()))[:500] or type(error).__name__
+        status = getattr(error, "status_code", None) or 500
+        if isinstance(error, litellm.ContextWindowExceededError) or (status == 400 and _TOO_LONG.search(cause)):
+            return Reply("prompt_too_long", cause, 0, 0, seconds)
+        if isinstance(error, litellm.ContentPolicyViolationError):
+            return Reply("refused", cause, seconds=seconds)
+        if isinstance(error, TimeoutError | litellm.Timeout):
+            raise TransientError(f"timed out after {seconds:.0f} s", maybe_billed=True) from None
+        if status in (401, 403):
+            raise InputError(
+                f"{self.where}: the key was refused ({cause}). Check the key in your environment."
+            ) from None
+        if isinstance(error, litellm.UnsupportedParamsError) or (status < 500 and status not in (409, 429)):
+            raise InputError(
+                f"{self.where}: the request was refused with status {status} ({cause}). "
+                "Check 'model', 'endpoint', 'params' and 'structured_output'."
+            ) from None
+        if re.search("insufficient_quota|exceeded your current quota.*openai", cause):
+            raise InputError(f"{self.where}: the account has no credit left ({cause}). Top it up.") from None
+        headers = getattr(error, "litellm_response_headers", None)
+        lost_on_the_way_back = status >= 500 and not headers and not _NOT_SENT.search(f"{cause} {_root(error)!r}")
+        raise TransientError(f"status {status} ({cause})", retry_after(headers or {}), lost_on_the_way_back) from None
+
+    def _without_secrets(self, text: str) -> str:
+        secrets = [value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
+        for secret in [*secrets, self._key or ""]:
+            if len(secret) >= 6:
+                text = text.replace(secret, "[hidden]")
+        return text
+
+
+def _root(error: BaseException) -> BaseException:
+    for _ in range(10):
+        error = error.__cause__ or error.__context__ or error
+    return error
+
+
+def retry_after(headers: Any) -> float | None:
+    """Seconds to wait, from either form of the header."""
+    value = {name.lower(): text for name, text in dict(headers).items()}.get("retry-after")
+    if value is None:
+        return None
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            seconds = (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+        except (ValueError, TypeError):
+            return None
+    return max(0.0, seconds) if math.isfinite(seconds) else None
+
+
+def _read(response: Any, request: Request, seconds: float) -> Reply:
+    usage = getattr(response, "usage", None)
+    tokens_in = tokens_out = None
+    if usage and usage.prompt_tokens:  # LiteLLM puts zeros in place of a missing usage block
+        tokens_in = usage.prompt_tokens
+        # Some providers count reasoning only in the total, and bill it as output.
+        tokens_out = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - tokens_in)
+    if not response.choices:
+        return Reply("empty", "", tokens_in, tokens_out, seconds)
+    choice = response.choices[0]
+    text = choice.message.content or ""
+    refusal = (choice.message.provider_specific_fields or {}).get("refusal")
+    logprobs = _first_token_logprobs(choice) if request.choices else None
+    if refusal or choice.finish_reason == "content_filter":
+        status, text = "refused", str(refusal or text)
+    elif logprobs:
+        status = "ok"
+    elif choice.finish_reason == "length" and not request.choices:
+        status = "truncated"
+    elif len(text) > MAX_REPLY_CHARS:
+        status = "oversized"
+    else:
+        status = "ok" if text.strip() else "empty"
+    return Reply(status, text[:MAX_REPLY_CHARS], tokens_in, tokens_out, seconds, logprobs)
+
+
+def _first_token_logprobs(choice: Any) -> dict[str, float]:
+    content = getattr(getattr(choice, "logprobs", None), "content", None)
+    found: dict[str, float] = {}
+    for each in content[0].top_logprobs if content else []:
+        if math.isfinite(each.logprob):
+            found[each.token] = max(each.logprob, found.get(each.token, -math.inf))
+    return found
+
+
+def create(name: str, spec: LlmSpec, site: Site) -> ApiBackend:
+    return ApiBackend(name, spec)

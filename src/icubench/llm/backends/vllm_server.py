@@ -1,0 +1,136 @@
+"""A `vllm serve` that the job starts on loopback, and that cannot outlive it."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from icubench.config.llm import LlmSpec
+from icubench.errors import InputError
+from icubench.llm import locks, weights
+from icubench.llm.backends import tether
+from icubench.llm.backends.api import ApiBackend
+from icubench.llm.cache import private_folder
+from icubench.llm.client import Site
+from icubench.llm.messages import Reply, Request
+
+log = logging.getLogger(__name__)
+
+
+def serve_arguments(spec: LlmSpec, folder: Path, port: int) -> list[str]:
+    optional = {"--quantization": spec.quantization, "--dtype": spec.dtype, "--max-model-len": spec.context_tokens}
+    return [
+        *("serve", str(folder), *spec.vllm.arguments),
+        *("--served-model-name", spec.weights, "--host", "127.0.0.1", "--port", str(port)),
+        *("--tensor-parallel-size", str(spec.vllm.tensor_parallel), "--enable-prefix-caching"),
+        # Otherwise the model's generation_config.json would add sampling settings that are recorded nowhere.
+        *("--generation-config", "vllm"),
+        *(word for flag, value in optional.items() if value is not None for word in (flag, str(value))),
+    ]
+
+
+def _visible_gpus() -> list[str]:
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        return [name for name in os.environ["CUDA_VISIBLE_DEVICES"].split(",") if name]
+    if not shutil.which("nvidia-smi"):
+        return []
+    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False).stdout
+    return [str(number) for number in range(sum(line.startswith("GPU ") for line in listing.splitlines()))]
+
+
+class VllmServer:
+    def __init__(self, name: str, spec: LlmSpec, site: Site) -> None:
+        self.name, self.spec, self.site = name, spec, site
+        self.log = site.logs / f"{name}.vllm.log"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._api: ApiBackend | None = None
+
+    def _claim_gpus(self) -> dict[str, str]:
+        """Jobs that see the same GPUs take turns; the models of one job each get their own."""
+        gpus, site = _visible_gpus(), self.site
+        if not gpus:
+            return {}
+        if site.gpu_lock is None:
+            place = f"{socket.gethostname()} {os.environ.get('SLURM_JOB_ID')} {gpus}"
+            path = private_folder(site.cache / "locks") / f"gpus-{hashlib.sha256(place.encode()).hexdigest()[:12]}"
+            site.gpu_lock = locks.acquire(path, "the GPUs")
+        first, site.gpus_taken = site.gpus_taken, site.gpus_taken + self.spec.vllm.tensor_parallel
+        if site.gpus_taken > len(gpus):
+            raise InputError(
+                f"config/models/{self.name}.yaml: this job's models need {site.gpus_taken} GPUs or more, and "
+                f"{len(gpus)} are visible. Lower 'vllm.tensor_parallel', or serve a model elsewhere and set 'endpoint'."
+            )
+        return {"CUDA_VISIBLE_DEVICES": ",".join(gpus[first : site.gpus_taken])}
+
+    async def start(self) -> None:
+        command = self.site.vllm_command
+        if not shutil.which(command[0]):
+            raise InputError(f"'llm.vllm_command': {command[0]} is not a program. Give the path of vLLM's 'vllm'.")
+        folder = await asyncio.to_thread(weights.fetch, self.name, self.spec)
+        gpus = self._claim_gpus()
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        key = secrets.token_urlsafe(24)  # loopback is open to the machine's other users
+        programs = f"{Path(shutil.which(command[0]) or '').absolute().parent}{os.pathsep}{os.environ.get('PATH', '')}"
+        private = {"VLLM_API_KEY": key, "VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo", "HF_HUB_OFFLINE": "1"}
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        with self.log.open("wb") as output:
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", tether.__file__, *command, *serve_arguments(self.spec, folder, port)],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                env={**os.environ, **private, **gpus, "PATH": programs},
+                start_new_session=True,
+            )
+        log.info("%s: starting vLLM; its log is %s", self.name, self.log)
+        address = f"http://127.0.0.1:{port}"
+        await self._wait_until_ready(address)
+        self._api = ApiBackend(self.name, self.spec.model_copy(update={"endpoint": f"{address}/v1"}), key)
+        await self._api.start()
+
+    async def _wait_until_ready(self, address: str) -> None:
+        deadline = time.monotonic() + self.spec.vllm.startup_seconds
+        async with httpx.AsyncClient(trust_env=False) as http:
+            while time.monotonic() < deadline:
+                self._raise_if_exited()
+                try:
+                    if (await http.get(f"{address}/health")).is_success:
+                        return
+                except httpx.TransportError:
+                    pass
+                await asyncio.sleep(0.25)
+        raise InputError(
+            f"config/models/{self.name}.yaml: vLLM was not ready in {self.spec.vllm.startup_seconds:g} s. "
+            f"Read {self.log}, or raise 'vllm.startup_seconds'."
+        )
+
+    def _raise_if_exited(self) -> None:
+        if self._process and self._process.poll() is not None:
+            ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-8:])
+            raise InputError(f"config/models/{self.name}.yaml: vLLM stopped. Its log, {self.log}, ends:\n{ending}")
+
+    async def complete(self, request: Request) -> Reply:
+        self._raise_if_exited()
+        assert self._api is not None
+        return await self._api.complete(request)
+
+    async def close(self) -> None:
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            await asyncio.to_thread(self._process.wait)
+        if self._api:
+            await self._api.close()
+
+
+def create(name: str, spec: LlmSpec, site: Site) -> VllmServer:
+    return VllmServer(name, spec, site)

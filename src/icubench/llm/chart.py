@@ -1,0 +1,148 @@
+"""A case as a model reads it. The chart notes all that it hands out, so that explanations can be checked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, linear_regression
+from typing import Any
+
+from icubench.config.llm_methods import Encoding
+from icubench.features.case import Case
+from icubench.variables import HOURLY
+
+FACT_LABELS = {
+    "pain_max_last1h": "Highest pain score, last hour (0-10)",
+    "rass_window_last1h": "RASS range, last hour",
+    "map_median_last1h": "Median MAP, last hour (mmHg)",
+    "hr_median_last1h": "Median heart rate, last hour (bpm)",
+    "has_map_coverage_last1h": "MAP was monitored, last hour (1 = yes)",
+    "map_covered_minutes_last1h": "Minutes of MAP monitoring, last hour",
+    "map_low_minutes_last1h_thr65": "Minutes with MAP under 65, last hour",
+    "map_low_minutes_last1h_thr60": "Minutes with MAP under 60, last hour",
+    "sofa_total": "SOFA total",
+    "sofa_resp": "SOFA respiration",
+    "sofa_coag": "SOFA coagulation",
+    "sofa_liver": "SOFA liver",
+    "sofa_cardiovascular": "SOFA cardiovascular",
+    "sofa_cns": "SOFA nervous system",
+    "sofa_renal": "SOFA renal",
+    "lactate_latest_6h": "Latest lactate, 6 h (mmol/L)",
+    "urine_output_mlkghr_6h": "Urine output, 6 h (mL/kg/h)",
+    "norepi_eq_dose_max_1h": "Highest norepinephrine equivalent, last hour (mcg/kg/min)",
+    "spo2_latest_1h": "Latest SpO2, last hour (%)",
+    "temperature_latest_4h": "Latest temperature, 4 h (°C)",
+    "wbc_latest_24h": "Latest white cell count, 24 h (K/uL)",
+    "rhythm_recent_6h": "Latest heart rhythm, 6 h",
+}
+
+
+def number(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    return f"{value:.0f}" if abs(value) >= 100 else f"{float(f'{value:.3g}') + 0:.5f}".rstrip("0").rstrip(".")
+
+
+@dataclass(frozen=True)
+class Series:
+    """One variable over the window. A value is measured in its hour, carried from an earlier one, or None."""
+
+    name: str
+    hours: Sequence[int]
+    measured: Sequence[float | None]
+    carried: Sequence[float | None]
+
+    @property
+    def label(self) -> str:
+        return HOURLY[self.name].label
+
+    @property
+    def unit(self) -> str:
+        return HOURLY[self.name].unit
+
+    @property
+    def normal(self) -> tuple[float, float]:
+        return HOURLY[self.name].normal or HOURLY[self.name].plausible
+
+    @property
+    def values(self) -> list[float]:
+        return [value for value in self.carried if value is not None]
+
+    @property
+    def mean(self) -> float:
+        return round(fmean(self.values), 9)  # a mean of equal values on a limit must not drift past it
+
+    @property
+    def imputed(self) -> int:
+        return sum(value is None for value in self.measured)
+
+    @property
+    def cells(self) -> list[str]:
+        pairs = zip(self.measured, self.carried, strict=True)
+        return ["-" if value is None else number(value) + ("*" if fresh is None else "") for fresh, value in pairs]
+
+    @property
+    def deviation(self) -> float:
+        """How far the mean lies outside the reference range, in widths of that range. Negative is below."""
+        low, high = self.normal
+        return (min(self.mean - low, 0) + max(self.mean - high, 0)) / (high - low)
+
+    def category(self, encoding: Encoding) -> str:
+        if self.deviation == 0:
+            return "normal"
+        degree = "slightly" if round(abs(self.deviation), 9) <= encoding.slight_margin else "very"
+        return f"{degree} {'low' if self.deviation < 0 else 'high'}"
+
+    def trend(self, encoding: Encoding) -> str:
+        hours = [hour for hour, value in zip(self.hours, self.carried, strict=True) if value is not None]
+        if len(hours) < encoding.trend_points:
+            return "stable"
+        slope = linear_regression(hours, self.values).slope
+        scale = encoding.trend_scale.get(self.name) or abs(self.mean) or 1.0
+        steps = sum(100 * abs(slope) / scale > limit for limit in encoding.trend_percent)
+        if not steps:
+            return "stable"
+        return f"{('slowly', 'moderately', 'rapidly')[steps - 1]} {'increasing' if slope > 0 else 'decreasing'}"
+
+
+class Chart:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.hours = case.hours
+        self.shown: dict[str, list[float]] = {}  # numbers, in time order, by variable or fact
+        self.shown_as_words: dict[str, list[float]] = {}  # values of which only "high" or "low" was told
+
+    def _series(self, names: Iterable[str]) -> list[Series]:
+        case = self.case
+        return [Series(name, case.hours, case.measured[name], case.carried[name]) for name in names if self.has(name)]
+
+    def has(self, name: str) -> bool:
+        return any(value is not None for value in self.case.carried.get(name, ()))
+
+    def patient(self) -> dict[str, Any]:
+        known = {name: value for name, value in self.case.static.items() if value is not None}
+        self.shown |= {name: [value] for name, value in known.items() if name != "sex"}
+        return known
+
+    def series(self, names: Iterable[str] = HOURLY) -> list[Series]:
+        """Those of `names` that have a value."""
+        found = self._series(name for name in names if name in HOURLY)
+        self.shown |= {series.name: series.values for series in found}
+        return found
+
+    def unmeasured(self, names: Iterable[str] = HOURLY) -> list[str]:
+        return [HOURLY[name].label for name in names if name in HOURLY and not self.has(name)]
+
+    def abnormal(self) -> list[Series]:
+        """Variables whose mean is out of range, the furthest first. Their numbers do not count as shown."""
+        found = [series for series in self._series(HOURLY) if series.deviation]
+        self.shown_as_words |= {series.name: [series.mean] for series in found}
+        return sorted(found, key=lambda series: -abs(series.deviation))
+
+    def facts(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """MIMIC-DOS's features as (label, value)."""
+        lines = []
+        for name in names:
+            value = self.case.facts.get(name)
+            if isinstance(value, int | float):
+                self.shown[name] = [float(value)]
+            text = "not available" if value is None else value if isinstance(value, str) else number(value)
+            lines.append((FACT_LABELS[name], text))
+        return lines

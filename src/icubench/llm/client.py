@@ -1,0 +1,202 @@
+"""One client for every back end: the cache, the budget, rate limits and retries."""
+
+import asyncio
+import importlib
+import logging
+import os
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from icubench.config.llm import BACKEND_MODULES, LlmSpec
+from icubench.errors import InputError
+from icubench.llm import locks
+from icubench.llm.cache import AnswerCache, private_folder
+from icubench.llm.messages import Backend, Reply, Request, TransientError
+
+ATTEMPTS_WHEN_EMPTY = 2
+FIRST_BACKOFF_SECONDS = 1.0
+MAX_BACKOFF_SECONDS = 60.0
+MAX_RETRY_AFTER_SECONDS = 900.0
+TEMPLATE_TOKENS = 1000  # a bound on what a chat template, or a provider's own preamble, adds to a prompt
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Site:
+    """What the models of one job share."""
+
+    cache: Path
+    threads: int = 1
+    vllm_command: list[str] = field(default_factory=lambda: ["vllm"])
+    logs: Path = Path("results/logs/llm")
+    gpus_taken: int = 0
+    gpu_lock: int | None = None
+
+
+class Client:
+    """Answers each distinct request once, ever. The back end starts at the first request that is not cached."""
+
+    def __init__(
+        self, name: str, spec: LlmSpec, site: Site, backend: Backend | None = None, cache: AnswerCache | None = None
+    ) -> None:
+        self.name, self.spec, self.site = name, spec, site
+        self.cache = cache or AnswerCache(site.cache, spec.identity)
+        self.new_calls = 0
+        self.new_cost: float | None = 0.0
+        self.failure: BaseException | None = None
+        self._backend = backend
+        self._started: asyncio.Task[Backend] | None = None
+        self._pending: dict[str, asyncio.Task[Reply]] = {}
+        self._slots = asyncio.Semaphore(spec.concurrency)
+        self._in_flight = 0
+        self._changed = asyncio.Event()
+        self._next_start = 0.0
+        self._lock: int | None = None
+        price = spec.known_price
+        self._paid = price is None or price.of(1, 1) > 0
+
+    @property
+    def is_scarce(self) -> bool:
+        return bool(self._paid or self.spec.requests_per_minute or self.spec.tokens_per_minute)
+
+    def open(self) -> None:
+        # One job at a time per paid model keeps its budget, its rate limits and "asked once" exact.
+        if self.is_scarce:
+            self._lock = locks.acquire(private_folder(self.cache.folder) / "lock", str(self.spec.model))
+        self.cache.load()
+
+    async def close(self) -> None:
+        """Let the calls in flight arrive in the cache, since they are paid for, and stop the back end."""
+        self.stop(InputError("The job has stopped."))
+        try:
+            await asyncio.gather(*self._pending.values(), return_exceptions=True)
+        finally:
+            if self._backend is not None:
+                await self._backend.close()
+            self.cache.close()
+            if self._lock is not None:
+                os.close(self._lock)
+
+    def stop(self, failure: BaseException) -> None:
+        """Start no further call."""
+        self.failure = self.failure or failure
+        self._wake()
+
+    def cost(self, reply: Reply) -> float | None:
+        price = self.spec.known_price
+        if not self._paid or reply.status == "prompt_too_long":
+            return 0.0
+        if price is None or reply.tokens_in is None or reply.tokens_out is None:
+            return None
+        return price.of(reply.tokens_in, reply.tokens_out)
+
+    async def ask(self, request: Request, on_send: Callable[[Request], None] | None = None) -> list[Reply]:
+        """The reply, after the empty ones that came before it: those are billed too."""
+        replies = []
+        for attempt in range(ATTEMPTS_WHEN_EMPTY):
+            key = request.key(self.spec.identity, attempt)
+            if key not in self.cache.answers and key not in self._pending:
+                self._pending[key] = asyncio.create_task(self._fetch(key, request, on_send))
+            replies.append(self.cache.answers.get(key) or await asyncio.shield(self._pending[key]))
+            if replies[-1].status != "empty":
+                break
+        return replies
+
+    async def _fetch(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
+        try:
+            async with self._slots:
+                return await self._call_with_retries(key, request, on_send)
+        except Exception as failure:
+            self.stop(failure)
+            raise
+        finally:
+            del self._pending[key]
+
+    async def _call_with_retries(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
+        retry = 0
+        while True:
+            try:
+                return await self._call(key, request, on_send)
+            except TransientError as error:
+                if retry >= self.spec.retries or (error.retry_after or 0) > MAX_RETRY_AFTER_SECONDS:
+                    raise InputError(
+                        f"config/models/{self.name}.yaml: no answer after {retry + 1} tries: {error}. Every answer "
+                        "so far is cached. Run again when the service is back, or raise 'retries' or 'timeout_seconds'."
+                    ) from None
+                if error.retry_after is not None:  # meant for the whole account, so every slot waits
+                    self._next_start = max(self._next_start, time.monotonic() + error.retry_after)
+                log.info("%s: %s; trying again", self.name, error)
+                backoff = min(MAX_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2**retry)
+                await self._wait_until(time.monotonic() + backoff * random.uniform(0.5, 1))
+                retry += 1
+
+    async def _call(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
+        self._raise_if_stopped()
+        self._started = self._started or asyncio.create_task(self._start())
+        backend = await self._started
+        price, max_tokens = self.spec.known_price, request.sampling["max_tokens"]
+        at_most = price.of(request.size + TEMPLATE_TOKENS, max_tokens) if price else 0.0
+        await self._wait_for_turn(at_most, tokens=request.size // 2 + max_tokens)
+        if on_send:
+            on_send(request)
+        self.cache.charge(at_most)
+        self._in_flight += 1
+        try:
+            reply = await backend.complete(request)
+        except (TransientError, InputError) as error:
+            if not getattr(error, "maybe_billed", False):
+                self.cache.charge(-at_most)
+            raise
+        finally:
+            self._in_flight -= 1
+            self._wake()
+        cost = self.cost(reply)
+        if reply.status == "prompt_too_long":  # not kept: a longer context would answer it
+            self.cache.charge(-at_most)
+        else:
+            self.cache.store(key, reply, 0.0 if cost is None else cost - at_most, sync=self._paid)
+        self.new_calls += 1
+        self.new_cost = None if cost is None or self.new_cost is None else self.new_cost + cost
+        return reply
+
+    async def _start(self) -> Backend:
+        if self._backend is None:
+            module = importlib.import_module(BACKEND_MODULES[self.spec.backend])
+            self._backend = module.create(self.name, self.spec, self.site)
+        await self._backend.start()
+        return self._backend
+
+    async def _wait_for_turn(self, at_most: float, tokens: int) -> None:
+        spec = self.spec
+        while True:
+            self._raise_if_stopped()
+            if spec.budget is not None and self.cache.spent + at_most > spec.budget:
+                if not self._in_flight:
+                    raise InputError(
+                        f"config/models/{self.name}.yaml: the budget of ${spec.budget:g} stops the job: "
+                        f"${self.cache.spent:.4f} is spent and the next call may cost ${at_most:.4f}. "
+                        "Every answer so far is cached. Raise 'budget' and run again."
+                    )
+                await self._changed.wait()  # calls in flight are counted at their most, and may leave room
+            elif self._next_start > time.monotonic():
+                await self._wait_until(self._next_start)
+            else:
+                break
+        per_request = 60 / spec.requests_per_minute if spec.requests_per_minute else 0
+        per_tokens = 60 * tokens / spec.tokens_per_minute if spec.tokens_per_minute else 0
+        self._next_start = time.monotonic() + max(per_request, per_tokens)
+
+    async def _wait_until(self, moment: float) -> None:
+        while (left := moment - time.monotonic()) > 0 and not self.failure:
+            await asyncio.sleep(min(left, 0.25))
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    def _raise_if_stopped(self) -> None:
+        if self.failure:
+            raise self.failure

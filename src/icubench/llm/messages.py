@@ -1,0 +1,62 @@
+"""What passes between the client and a back end."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[dict[str, str]]
+    sampling: dict[str, Any]
+    seed: int
+    schema: dict[str, Any] | None = None
+    choices: tuple[str, ...] = ()  # ask for the log-probabilities of these one-word answers, and for no text
+    expected: dict[str, Any] | None = None  # the shape that will be parsed; it is not sent, so it is not in the key
+
+    def key(self, identity: dict[str, Any], attempt: int) -> str:
+        # The order of a schema's fields steers the answer, so it must survive the sorting of keys.
+        content = [identity, self.messages, self.sampling, self.seed, json.dumps(self.schema), self.choices, attempt]
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def size(self) -> int:
+        """Bytes of text, which no tokenizer turns into more tokens than that."""
+        text = "".join(message["content"] for message in self.messages)
+        return len(text.encode(errors="replace")) + (len(json.dumps(self.schema)) if self.schema else 0)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: str  # ok, empty, truncated, refused, oversized or prompt_too_long
+    text: str = ""
+    tokens_in: int | None = None  # None where the server did not say
+    tokens_out: int | None = None
+    seconds: float = 0.0
+    logprobs: dict[str, float] | None = None  # of the first token
+
+
+class Backend(Protocol):
+    async def start(self) -> None: ...
+
+    async def complete(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+class TransientError(Exception):
+    """A failure that may pass. `maybe_billed` if the provider may have done the work all the same."""
+
+    def __init__(self, cause: str, retry_after: float | None = None, maybe_billed: bool = False) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+        self.maybe_billed = maybe_billed
+
+
+class InvalidAnswer(Exception):
+    """The model gave no usable answer. The argument becomes the sample's status."""
+
+    @property
+    def status(self) -> str:
+        return str(self.args[0])

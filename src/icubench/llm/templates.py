@@ -1,0 +1,33 @@
+"""Prompts, from the Jinja files in config/prompts/. The working directory's come before the bundled ones."""
+
+import traceback
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from icubench.config.llm_methods import PROMPT_FOLDERS
+from icubench.errors import InputError
+from icubench.llm.chart import FACT_LABELS, number
+from icubench.variables import BODY, HOURLY
+
+
+class Templates:
+    def __init__(self) -> None:
+        self._jinja = SandboxedEnvironment(
+            loader=jinja2.FileSystemLoader([folder.absolute() for folder in PROMPT_FOLDERS]),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._jinja.filters |= {"number": number, "percent": lambda share: f"{100 * share:.0f}"}
+        self._jinja.globals |= {"variables": HOURLY, "body": BODY, "fact_labels": FACT_LABELS}
+
+    def render(self, template: str, /, **values: Any) -> str:
+        try:
+            return self._jinja.get_template(f"{template}.j2").render(values).strip()
+        except (jinja2.TemplateError, UnicodeDecodeError) as error:
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".j2")]
+            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else f"config/prompts/{template}.j2"
+            raise InputError(f"{place}: {error}. Mend the template, or delete it to use the bundled one.") from None

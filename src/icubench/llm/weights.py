@@ -1,0 +1,48 @@
+"""Finding a model's files: a folder, the Hugging Face cache, or else a download."""
+
+import json
+from pathlib import Path
+
+from icubench.config.llm import LlmSpec
+from icubench.errors import InputError
+
+# No pickled checkpoints, which run code when loaded, and none of the second copies that some repositories carry.
+_WANTED = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model", "*.tiktoken", "*.py"]
+_UNWANTED = ["*/*", "consolidated*"]
+
+
+def _is_complete(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    shards = set(json.loads(index.read_text())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+    return all((folder / name).exists() for name in ["config.json", "tokenizer_config.json", *shards])
+
+
+def fetch(name: str, spec: LlmSpec) -> Path:
+    """The folder of the model's files. No host is contacted if they are here already."""
+    if (folder := Path(spec.weights).expanduser()).is_dir():
+        return folder
+    from huggingface_hub import snapshot_download
+
+    def snapshot(offline: bool) -> Path:
+        found = snapshot_download(
+            spec.weights,
+            revision=spec.revision,
+            allow_patterns=_WANTED,
+            ignore_patterns=_UNWANTED,
+            local_files_only=offline,
+        )
+        return Path(str(found))
+
+    try:
+        if _is_complete(folder := snapshot(offline=True)):
+            return folder
+    except (OSError, ValueError):
+        pass
+    try:
+        return snapshot(offline=False)
+    except Exception as error:
+        raise InputError(
+            f"config/models/{name}.yaml: '{spec.weights}' is not a folder and cannot be downloaded "
+            f"({str(error).strip().splitlines()[0][:200]}). Check the name, set HF_TOKEN for a gated model, or "
+            f"build downloads/llm/{name}.json where there is a network. 'skip_llms: true' leaves LLMs out."
+        ) from None

@@ -1,0 +1,116 @@
+"""One entry of an LLM job: its samples as questions, and one sample solved."""
+
+import importlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icubench.config.llm_catalog import METHODS
+from icubench.config.llm_methods import TaskWording, load_settings, load_wording
+from icubench.features.case import Case
+from icubench.features.cohort import Cohort
+from icubench.features.samples import Samples
+from icubench.llm.chart import Chart
+from icubench.llm.client import Client
+from icubench.llm.messages import InvalidAnswer, Request
+from icubench.llm.solving import Answer, Call, Opinion, Question, Roles, Speaker
+from icubench.llm.templates import Templates
+from icubench.methods.fitted import FittedModel
+
+CHUNK = 1000
+
+
+@dataclass
+class Outcome:
+    question: Question
+    status: str
+    answer: Answer
+    calls: list[Call]
+
+
+class Work:
+    """`entry` is one item of the job's spec, as planning/llm.py writes it."""
+
+    def __init__(self, entry: dict[str, Any], seed: int, templates: Templates) -> None:
+        self.entry, self.seed, self.templates = entry, seed, templates
+        self.method = METHODS[entry["method"]]
+        self.kind = entry["cohort"]["kind"]
+        self.settings = {name: load_settings(name) for name in self.method.settings}
+        self.wording = None if self.kind == "dos" else self._wording()
+        self.obstacle: str | None = None  # why no sample can be asked
+        self._solve = importlib.import_module(f"icubench.methods.{self.method.module}").solve
+
+    def _wording(self) -> TaskWording:
+        texts = getattr(load_wording(), self.kind).model_dump()
+        return TaskWording(
+            **{key: text.replace("{horizon}", str(self.entry["horizon"])) for key, text in texts.items()}
+        )
+
+    def question(self, case: Case, examples: list[tuple[Chart, int]], opinion: Opinion | None) -> Question:
+        horizon = self.entry["horizon"]
+        return Question(Chart(case), self.kind, horizon, self.wording, self.settings, self.templates, examples, opinion)
+
+    def samples(self) -> Samples:
+        return Cohort.from_spec(self.entry["cohort"]).test_set(self.entry["test_set"])
+
+    def questions(self, samples: Samples, stand_in: Opinion | None = None) -> Iterator[Question]:
+        """With `stand_in`, that opinion replaces the fitted model's."""
+        examples = self._examples()
+        model = FittedModel.load(Path(self.entry["model"])) if self.entry["model"] and not stand_in else None
+        if model and model.status != "ok":
+            self.obstacle, model = "no_fitted_model", None
+        for start in range(0, len(samples), CHUNK):
+            chunk = samples.take(np.arange(start, min(start + CHUNK, len(samples))))
+            opinions = [stand_in] * len(chunk)
+            if model:
+                importance = model.importance()
+                pairs = zip(model.predict(chunk).tolist(), model.contributions(chunk), strict=True)
+                opinions = [Opinion(probability, shares, importance) for probability, shares in pairs]
+            for index, opinion in enumerate(opinions):
+                yield self.question(chunk.case(index), examples, opinion)
+
+    def _examples(self) -> list[tuple[Chart, int]]:
+        """The same training cases for every sample, so that they are a shared prefix. Classes alternate."""
+        if not self.method.examples:
+            return []
+        samples, labels = Cohort.from_spec(self.entry["cohort"]).split("train")
+        random = np.random.default_rng(self.seed)
+        by_class = [random.permutation(np.flatnonzero(labels == label)) for label in (0, 1)]
+        places = [(number % 2, number // 2) for number in range(self.method.examples)]
+        if any(len(by_class[label]) <= rank for label, rank in places):
+            self.obstacle = "no_examples"
+            return []
+        return [(Chart(samples.case(int(by_class[label][rank]))), label) for label, rank in places]
+
+    def _roles(
+        self, question: Question, clients: dict[str, Client], calls: list[Call], audit: Callable[[Request], None] | None
+    ) -> Roles:
+        names, roles = self.entry["roles"], Roles()
+        if "local" in names:
+            roles.local = Speaker(clients[names["local"][0]], "local", self.seed, calls)
+        if "agents" in names:
+            # Seats that share a model get different seeds, or the cache would make them one voice.
+            roles.agents = [
+                Speaker(clients[name], f"agent {'ABC'[seat]}", self.seed + names["agents"][:seat].count(name), calls)
+                for seat, name in enumerate(names["agents"])
+            ]
+        if "remote" in names:
+            advisor = importlib.import_module("icubench.methods.care.remote").Advisor
+            speaker = Speaker(clients[names["remote"][0]], "remote", self.seed, calls, audit)
+            roles.remote = advisor(speaker, self.templates, self.settings["care"])
+        return roles
+
+    async def solve(
+        self, question: Question, clients: dict[str, Client], audit: Callable[[Request], None] | None = None
+    ) -> Outcome:
+        calls: list[Call] = []
+        try:
+            if self.obstacle:
+                raise InvalidAnswer(self.obstacle)
+            answer = await self._solve(question, self._roles(question, clients, calls, audit), **self.method.options)
+        except InvalidAnswer as invalid:
+            return Outcome(question, invalid.status, Answer(None, None), calls)
+        return Outcome(question, "ok", answer, calls)
