@@ -1,3 +1,32 @@
+# For `--sdm conda`. The versions are those of uv.lock; a test keeps them in step.
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - duckdb==2.0.1
+      - polars==2.2.0
+      - pyarrow==27.0.0
+      - numpy==2.4.6
+      - scipy==1.17.1
+      - fastexcel==0.22.0
+      - charset-normalizer==3.5.3
+      - meds==0.4.1
+      - scikit-learn==1.9.1
+      - skops==0.16.0
+      - lightgbm==4.7.0
+      - xgboost-cpu==3.2.0
+      - optuna==5.1.0
+      - torch==2.14.1
+      - lightning==2.6.6
+      - safetensors==0.8.0
+      - transformers==5.27.1
+      - llguidance==1.9.1
+      - litellm==1.114.2
+      - jinja2==3.1.6
+      - altair==6.4.0
+      - vl-convert-python==1.9.0.post1
+      - umap-learn==0.6.1
+      - tqdm==4.70.2

@@ -13,3 +13,10 @@ def reference():
     if not folder:
         pytest.skip("ICUBENCH_REFERENCE is unset: it names the folder with the open demos and reference values")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    from tests.toy import toy_tables, write_cohort
+
+    return write_cohort(tmp_path_factory.mktemp("toy"), *toy_tables())

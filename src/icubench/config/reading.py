@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -47,13 +48,19 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
+# YAML 1.1 reads 1e-3 as text; people mean the number.
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), "-+0123456789")
+
+
 def _check_limits(text: bytes) -> None:
     """Count nesting and values, aliases expanded, before anything is built."""
-    count, opened, sizes = 0, [], {}
+    count, opened = 0, []
+    sizes: dict[str | None, int] = {}
     for event in yaml.parse(io.BytesIO(text), _Loader):
         count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, count))
+            sizes[event.anchor] = MAX_VALUES  # until it is closed: a value that holds itself is endless
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = opened.pop()
             sizes[anchor] = count - start

@@ -47,7 +47,6 @@ def _usage(rows: pl.DataFrame) -> dict[str, Any]:
         cost_per_sample=pl.when(pl.col("cost").is_not_null().all()).then(pl.col("cost").mean()),
         claims=pl.when(pl.col("claims").is_not_null().any()).then(pl.col("claims").sum()),
         unsupported_share=(pl.col("unsupported_claims").sum() / pl.col("claims").sum()).fill_nan(None),
-        positive_rate=decision.filter(valid).mean(),
     ).row(0, named=True)
 
 
@@ -74,10 +73,10 @@ def _figures(test: TestSet, rows: pl.DataFrame, resamples: int, seed: int) -> di
     on_valid = test.resample(probability, decision, 0, seed, only=rows["valid"].to_numpy())
     for name in set(ON_VALID_ANSWERS) & set(on_valid):
         row[f"{name}_valid"] = estimate(name, mean_of_defined(on_valid[name]))[name]
-    penalty, positive_rate = row.pop("penalty"), row.pop("positive_rate")
+    penalty = row.pop("penalty")
     if row.get("auroc") is not None:
         row["pulse_score"] = 100 * (0.33 * (row["auprc"] + row["auroc"]) + 0.17 * (row["mcc"] + 1)) * (1 - penalty)
-    if row["tpr_valid"] is not None and row["tnr_valid"] is not None and positive_rate is not None:
+    if row["tpr_valid"] is not None and row["tnr_valid"] is not None:
         low, high = sorted((row["tpr_valid"], row["tnr_valid"]))
         row["collapsed"] = bool(high >= COLLAPSE_SHARE and low <= 1 - COLLAPSE_SHARE)
     return {"row": row, "draws": {name: stored(draws[name]) for name in PAIRED if name in draws}}

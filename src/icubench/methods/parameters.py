@@ -18,5 +18,5 @@ def check_names(params: Iterable[str], known: Iterable[str], owner: str) -> None
 def construct(factory: Any, params: dict[str, Any]) -> Any:
     accepted = inspect.signature(factory).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-        check_names(params, accepted, getattr(factory, "__name__", "this kind"))
+        check_names(params, accepted, factory.__name__)
     return factory(**params)

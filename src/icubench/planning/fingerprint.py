@@ -19,6 +19,7 @@ import yaml
 from icubench import bundled
 from icubench.job import digest as digest
 
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _MEMO = Path(".snakemake/icubench/digests.json")
 
 
@@ -72,9 +73,8 @@ def _digest_and_imports(path: Path) -> list[Any]:
         elif isinstance(node, ast.ImportFrom):
             module = "." * node.level + (node.module or "")
             imports |= {module} | {f"{module.removesuffix('.')}.{alias.name}" for alias in node.names}
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-            if ast.get_docstring(node) is not None:
-                node.body = node.body[1:]
+        elif isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            node.body = node.body[1:]
     return [digest(ast.unparse(tree)), sorted(imports)]
 
 

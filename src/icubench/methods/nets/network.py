@@ -1,6 +1,7 @@
 """What all networks share: their settings, scoring and storage. A kind adds only its torch module."""
 
 import csv
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from torch import nn
 from icubench.features.encoding import Features
 from icubench.methods.model import Context, Model
 from icubench.methods.nets.batches import Batches
-from icubench.methods.parameters import construct
+from icubench.methods.parameters import check_names
 
 TRAINING = {
     "epochs": 100,
@@ -52,8 +53,9 @@ class Network(Model):
         torch.set_num_threads(context.threads)
         torch.manual_seed(context.seed)
         self.training = {name: params.get(name, default) for name, default in TRAINING.items()}
+        check_names(params, [*TRAINING, *inspect.signature(type(self).architecture).parameters], "this network")
         own = {name: value for name, value in params.items() if name not in TRAINING}
-        self.module: nn.Module = construct(type(self).architecture, own)
+        self.module: nn.Module = type(self).architecture(**own)
         self.curve: list[dict[str, float]] = []
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:

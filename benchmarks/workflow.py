@@ -1,0 +1,70 @@
+"""The workflow as a whole: a short real run, the default run with its critical path, a run with nothing to do."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.harness import Row, best_seconds, configure_yaib_aki, row, snakemake
+from icubench import bundled
+from icubench.config.reading import read_yaml
+
+TARGET = "results/leaderboard.csv"
+
+
+def critical_path(folder: Path) -> tuple[float, float]:
+    """The longest chain of jobs, and all jobs together, in seconds, from Snakemake's records of a finished run."""
+    records = [json.loads(path.read_text()) for path in (folder / ".snakemake/metadata").rglob("*") if path.is_file()]
+    # A log is declared by one job alone, whichever of its outputs the record belongs to.
+    jobs = {record["log"][0]: record for record in records}
+    seconds = {log: job["endtime"] - job["starttime"] for log, job in jobs.items()}
+    listing = snakemake(folder, TARGET, "--summary", "--config", "skip_llms=true").splitlines()
+    columns = [line.split("\t") for line in listing if line.startswith("results/")]
+    maker = {fields[0]: fields[3] for fields in columns}
+
+    @cache
+    def chain(log: str) -> float:
+        return seconds[log] + max((chain(maker[path]) for path in jobs[log]["input"] if path in maker), default=0)
+
+    return max(map(chain, jobs)), sum(seconds.values())
+
+
+def _yaib_to_leaderboard(work: Path, data: Path) -> Row:
+    work.mkdir()
+    configure_yaib_aki(work, data)
+    seconds = best_seconds(lambda: snakemake(work, TARGET), 1)
+    auroc = pl.read_csv(work / TARGET).filter(test_set="full")["auroc"].item()
+    fit = json.loads((work / "results/models/lightgbm/aki/demo/model.json").read_text())["fit_seconds"]
+    measured = f"{seconds:.1f} s, {seconds / fit:.1f} times its fit; AUROC {auroc:.3f}"
+    return row("YAIB cohort to a scored LightGBM", "against the fit alone", measured, None)
+
+
+def run(work: Path, data: Path, full: bool) -> list[Row]:
+    default, empty = work / "default", work / "empty"
+    skip = ["--config", "skip_llms=true"]
+    without_llm = best_seconds(lambda: snakemake(default, TARGET, *skip), 1)
+    longest, total = critical_path(default)
+    with_llm = without_llm + best_seconds(lambda: snakemake(default, TARGET), 1)
+    empty.mkdir()
+    (empty / "Snakefile").write_text("rule all:\n    input: []\n")
+    bare = best_seconds(lambda: snakemake(empty, snakefile=empty / "Snakefile"))
+    idle = best_seconds(lambda: snakemake(default, TARGET))
+
+    pulse = read_yaml(bundled.CONFIG / "pulse.yaml")
+    pulse["datasets"] = [
+        {"name": each["name"], "source": each["source"], "protocol": each["protocol"], "synthetic": {"stays": 100}}
+        for each in pulse["datasets"]
+    ]
+    (work / "pulse.yaml").write_text(json.dumps(pulse))
+    planning = best_seconds(
+        lambda: snakemake(work / "pulse", TARGET, "-n", "--configfile", str(work / "pulse.yaml")), 2
+    )
+    return [
+        _yaib_to_leaderboard(work / "yaib", data),
+        row("Default run without its LLM", "under 4 minutes", f"{without_llm:.0f} s", without_llm < 240),
+        row("Default run, the LLM added afterwards", "under 10 minutes", f"{with_llm:.0f} s", with_llm < 600),
+        row("Critical path, default run without its LLM", "", f"{longest / total:.0%} of {total:.0f} s of work", None),
+        row("Nothing to do", "2 times an empty run", f"{idle / bare:.1f} times ({idle:.1f} s)", idle <= 2 * bare),
+        row("Planning config/pulse.yaml", "under 15 s", f"{planning:.1f} s", planning < 15),
+    ]

@@ -1,0 +1,183 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import matthews_corrcoef, roc_auc_score
+
+from icubench.config.models import KINDS
+from icubench.errors import InputError
+from icubench.evaluation.refits import local_stays
+from icubench.methods.fitted import FittedModel
+from icubench.methods.scoring import platt_scaling
+from icubench.methods.training import fit
+from tests.toy import recipe, toy_tables, write_cohort
+
+FAST = {"epochs": 4, "learning_rate": 0.005}
+RECIPES = {
+    "logistic_regression": recipe(KINDS["logistic_regression"], {"C": 0.01}),
+    "random_forest": recipe(KINDS["random_forest"], {"n_estimators": 30}),
+    "xgboost": recipe(KINDS["xgboost"], {"n_estimators": 8}),
+    "lightgbm": recipe(KINDS["lightgbm"], {"n_estimators": 8}),
+    "sklearn": recipe("sklearn.ensemble.HistGradientBoostingClassifier", {"max_iter": 3}),
+    "cnn": recipe(KINDS["cnn"], FAST | {"epochs": 8}),
+    "inception_time": recipe(KINDS["inception_time"], FAST | {"depth": 3, "width": 8, "epochs": 8}),
+    "lstm": recipe(KINDS["lstm"], FAST | {"units": [32, 16]}),
+    "gru": recipe(KINDS["gru"], FAST),
+    "causal_gru": recipe(KINDS["causal_gru"], FAST | {"batch_size": 8}, history="stay"),
+}
+
+
+def fitted_on(cohort, how, threads=1, **options):
+    return fit(how, cohort.split("train"), cohort.split("val"), threads, **options)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_kind_learns_a_planted_signal_and_is_stored_whole(toy, tmp_path, name):
+    fitted, (test, labels) = fitted_on(toy, RECIPES[name]), toy.split("test")
+    assert roc_auc_score(labels, fitted.predict(test)) > 0.85
+    fitted.save(tmp_path / "model")
+    np.testing.assert_array_equal(FittedModel.load(tmp_path / "model").predict(test), fitted.predict(test))
+
+
+@pytest.mark.parametrize("name", ["logistic_regression", "random_forest", "xgboost", "lightgbm", "gru"])
+def test_shuffled_labels_score_at_chance(toy, name):
+    (train, labels), (val, val_labels), (test, truth) = (toy.split(split) for split in ("train", "val", "test"))
+    scores = []
+    for seed in range(3):
+        shuffle = np.random.default_rng(seed).permutation
+        fitted = fit(RECIPES[name], (train, shuffle(labels)), (val, shuffle(val_labels)), 1)
+        scores.append(roc_auc_score(truth, fitted.predict(test)))
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.09)
+
+
+@pytest.mark.parametrize("name", ["random_forest", "xgboost", "lightgbm"])
+def test_threads_change_no_tree(toy, name):
+    one, two = (fitted_on(toy, RECIPES[name], threads).predict(toy.test_set("full")) for threads in (1, 2))
+    np.testing.assert_array_equal(one, two)
+
+
+def test_the_search_is_seeded_and_chooses_on_validation(toy):
+    space = {"min_data_in_leaf": {"low": 5, "high": 50, "log": False, "choices": None}}
+    stump = recipe(KINDS["lightgbm"], {"n_estimators": 3, "min_data_in_leaf": 100_000}, search=space, trials=3)
+    first, second = fitted_on(toy, stump), fitted_on(toy, stump)
+    val, labels = toy.split("val")
+    assert first.about["params"] == second.about["params"]
+    assert 5 <= first.about["params"]["min_data_in_leaf"] <= 50
+    assert first.about["val_auroc"] == pytest.approx(roc_auc_score(labels, first.predict(val)))
+
+
+def test_the_threshold_has_the_best_validation_mcc(toy):
+    fitted, (val, labels) = fitted_on(toy, RECIPES["lightgbm"]), toy.split("val")
+    scores = fitted.predict(val)
+    best = max(matthews_corrcoef(labels, scores >= cut) for cut in np.unique(scores))
+    assert matthews_corrcoef(labels, scores >= fitted.about["threshold"]) == pytest.approx(best)
+
+
+def test_a_resumed_network_equals_one_that_ran_through(toy, tmp_path, caplog):
+    whole = fitted_on(toy, RECIPES["gru"])
+    fitted_on(toy, replace(RECIPES["gru"], max_epochs=2), checkpoints=tmp_path)
+    with caplog.at_level("INFO", "icubench"):
+        resumed = fitted_on(toy, RECIPES["gru"], checkpoints=tmp_path)
+    assert [line.split(":")[0] for line in caplog.messages if "epoch" in line] == [
+        "resuming after epoch 2",
+        "epoch 3",
+        "epoch 4",
+    ]
+    np.testing.assert_array_equal(resumed.predict(toy.test_set("full")), whole.predict(toy.test_set("full")))
+
+
+def test_a_network_stops_early_and_keeps_its_best_epoch(toy, tmp_path):
+    (train, labels), (val, val_labels) = toy.split("train"), toy.split("val")
+    how = recipe(KINDS["gru"], FAST | {"epochs": 50, "patience": 2})
+    fitted = fit(how, (train, labels), (val, 1 - val_labels), 1)  # learning can only make validation worse
+    fitted.save(tmp_path / "model")
+    losses = [float(row["val_loss"]) for row in csv.DictReader((tmp_path / "model/learning_curve.csv").open())]
+    assert len(losses) == np.argmin(losses) + 3 < 50
+    score, weight = fitted.predict(val), (1 - labels).sum() / labels.sum()
+    loss = -np.mean(weight * (1 - val_labels) * np.log(score) + val_labels * np.log(1 - score))
+    assert loss == pytest.approx(min(losses), rel=1e-4)
+
+
+def test_the_causal_gru_sees_no_later_hour(toy):
+    fitted, test = fitted_on(toy, RECIPES["causal_gru"]), toy.test_set("full")
+    early = np.flatnonzero(test.hour == 6)
+    np.testing.assert_allclose(fitted.predict(test.take(early)), fitted.predict(test)[early], atol=1e-5)
+
+
+def test_transfer_uses_the_sources_statistics(toy, tmp_path):
+    fitted = fitted_on(toy, RECIPES["logistic_regression"])
+    hourly, people, samples = toy_tables(60, seed=5)
+    median = fitted.encoder.fill[[name for name, _ in fitted.encoder.columns].index("lact")]
+    first_hour = pl.when(pl.col("hour") == 0)
+    # Lactate is carried from hour 0 in one target, and never measured in the other.
+    carried = write_cohort(tmp_path / "a", hourly.with_columns(lact=first_hour.then(median)), people, samples)
+    absent = write_cohort(tmp_path / "b", hourly.with_columns(lact=pl.lit(None, pl.Float64)), people, samples)
+    late = np.flatnonzero(carried.test_set("full").hour > 5)
+    np.testing.assert_allclose(*(fitted.predict(each.test_set("full"))[late] for each in (carried, absent)), atol=1e-6)
+
+
+def test_recalibration_recovers_the_true_probabilities():
+    random = np.random.default_rng(0)
+    odds = random.normal(-1, 1.5, 50_000)
+    truth, skewed = 1 / (1 + np.exp(-odds)), 1 / (1 + np.exp(-(2 * odds + 1.5)))
+    np.testing.assert_allclose(platt_scaling(skewed, 1 * (random.random(len(odds)) < truth))(skewed), truth, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("kind", "typo", "meant"),
+    [
+        ("lightgbm", "num_leavs", "num_leaves"),
+        ("xgboost", "max_dept", "max_depth"),
+        ("random_forest", "n_estimator", "n_estimators"),
+        ("gru", "dropuot", "dropout"),
+        ("gru", "learnig_rate", "learning_rate"),
+    ],
+)
+def test_a_misspelt_parameter_is_refused(toy, kind, typo, meant):
+    with pytest.raises(InputError, match=f"'params.{typo}'.*Did you mean '{meant}'"):
+        fitted_on(toy, recipe(KINDS[kind], {typo: 3}))
+
+
+def test_too_few_cases_is_a_status(toy):
+    train, labels = toy.split("train")
+    fitted = fit(RECIPES["lightgbm"], (train, np.arange(len(labels)) == 0), toy.split("val"), 1)
+    assert fitted.status.startswith("too few training cases")
+
+
+def test_xgboost_credits_the_planted_variable(toy):
+    fitted = fitted_on(toy, RECIPES["xgboost"])
+    assert max(fitted.importance(), key=fitted.importance().get) == "lact"
+    for shares in fitted.contributions(toy.test_set("full").take(range(5))):
+        assert max(shares, key=lambda name: abs(shares[name])) == "lact"
+
+
+def test_day_zero_uses_only_the_labels_of_its_stays(toy):
+    train, val = local_stays(toy.rows("train"), 50, repeat=0, seed=0)
+    assert sorted({*train["stay_id"], *val["stay_id"]}) == list(range(100, 150))
+    assert len(val) and not set(train["patient_id"]) & set(val["patient_id"])
+    later = pl.concat(local_stays(toy.rows("train"), 50, repeat=1, seed=0))["stay_id"].unique()
+    assert later.max() - later.min() + 1 == len(later) == 50 and later.min() > 100
+
+
+def test_model_format_1_opens_and_a_later_one_is_refused(toy, tmp_path):
+    encoder = {"window_hours": 1, "whole_stay": False, "fill": [0] * 52, "mean": [], "scale": [], "rhythms": []}
+    about = {"class_path": "icubench.methods.tabular.logistic.Logistic", "params": {}, "seed": 0, "status": "ok"}
+    (tmp_path / "model.json").write_text(json.dumps(about | {"encoder": encoder, "format_version": 1}))
+    np.savez(tmp_path / "coefficients.npz", weights=np.eye(100)[25], intercept=-3.0)  # lactate is variable 25
+    test = toy.test_set("full")
+    lactate = test.case(0).measured["lact"][-1]
+    assert FittedModel.load(tmp_path).predict(test)[0] == pytest.approx(1 / (1 + np.exp(3 - lactate)))
+    (tmp_path / "model.json").write_text(json.dumps(about | {"encoder": encoder, "format_version": 2}))
+    with pytest.raises(InputError, match="Upgrade icubench"):
+        FittedModel.load(tmp_path)
+
+
+def test_stored_state_cannot_bring_in_other_code(toy, tmp_path):
+    fitted = fitted_on(toy, RECIPES["sklearn"])
+    fitted.model.extra = json.loads
+    fitted.save(tmp_path / "model")
+    with pytest.raises(InputError, match=r"json\.loads"):
+        FittedModel.load(tmp_path / "model")

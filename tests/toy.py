@@ -1,0 +1,59 @@
+"""A small cohort written straight to the files that models read, with a signal planted in lactate."""
+
+import numpy as np
+import polars as pl
+
+from icubench.features.arrays import write_arrays
+from icubench.features.cohort import Cohort
+from icubench.features.draws import draw_small_test_sets
+from icubench.methods.training import Recipe
+from icubench.variables import HOURLY
+
+
+def toy_tables(stays=240, seed=0):
+    random = np.random.default_rng(seed)
+    lengths = random.integers(8, 20, stays)
+    stay = np.repeat(np.arange(stays), lengths)
+    hour = np.concatenate([np.arange(length) for length in lengths]).astype(np.int32)
+    columns = {}
+    for name, variable in HOURLY.items():
+        values = random.uniform(*variable.normal, len(stay))
+        columns[name] = np.where(random.random(len(stay)) < 0.7, np.nan, values)
+    sick = random.random(len(stay)) < 0.25
+    columns["lact"] = np.where(sick, random.normal(5, 1, len(stay)), random.normal(2, 0.6, len(stay))).clip(0.3)
+    body = {"height": random.normal(170, 8, stays)[stay], "weight": random.normal(80, 10, stays)[stay]}
+    hourly = pl.DataFrame({"stay_id": stay + 100, "hour": hour, **columns, **body}).fill_nan(None)
+    people = pl.DataFrame(
+        {
+            "stay_id": np.arange(stays) + 100,
+            "patient_id": (np.arange(stays) // 2).astype(str),
+            "age": random.uniform(20, 90, stays),
+            "sex": random.choice(["Female", "Male"], stays),
+            "los_hours": lengths.astype(float),
+        }
+    )
+    samples = hourly.select(
+        "stay_id",
+        "hour",
+        patient_id=pl.Series((stay // 2).astype(str)),
+        label=pl.Series(sick).cast(pl.Int8),
+        split=pl.Series(np.array(["train"] * 6 + ["val"] * 2 + ["test"] * 2)[stay * 10 // stays]),
+        order=pl.Series(stay),
+        onset_hour=pl.lit(None, pl.Int32),
+    )
+    return hourly, people, samples.filter(pl.col("hour") >= 5)
+
+
+def write_cohort(folder, hourly, people, samples, kind="aki"):
+    (folder / kind).mkdir(parents=True, exist_ok=True)
+    hourly.write_parquet(folder / "hourly.parquet")
+    people.write_parquet(folder / "stays.parquet")
+    samples.write_parquet(folder / kind / "samples.parquet")
+    draw_small_test_sets(samples, 3, 30, 4, 0).write_parquet(folder / kind / "draws.parquet")
+    write_arrays(folder / "hourly.parquet", folder / "stays.parquet", folder / "arrays")
+    return Cohort.open(folder, kind, kind, 6)
+
+
+def recipe(class_path, params=None, **changes):
+    defaults = {"search": {}, "trials": 0, "history": None, "max_train_rows": None, "max_epochs": None, "seed": 0}
+    return Recipe(class_path, params or {}, **defaults | changes)

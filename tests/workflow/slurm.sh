@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Runs a one-node SLURM with its state in $1, until killed. Start it in its own network, host-name and mount
+# namespaces, since the daemons listen on every interface and the executor plugin reads only /etc/slurm.
+set -euo pipefail
+state=$1
+mkdir -p "$state"/{munge,state,spool,etc} /etc/slurm
+ip link set lo up
+ip addr add 127.0.0.2/8 dev lo
+hostname localhost
+cat >"$state/etc/slurm.conf" <<CONF
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket=$state/munge/socket
+StateSaveLocation=$state/state
+SlurmdSpoolDir=$state/spool
+SlurmctldPidFile=$state/slurmctld.pid
+SlurmdPidFile=$state/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/none
+JobCompType=jobcomp/filetxt
+JobCompLoc=$state/finished
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+SchedulerParameters=batch_sched_delay=0
+SlurmdParameters=config_overrides
+ReturnToService=2
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000 State=UNKNOWN
+PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+CONF
+mount --bind "$state/etc" /etc/slurm
+head -c 128 /dev/urandom >"$state/munge/key"
+chmod 600 "$state/munge/key"
+munged --force --foreground --key-file "$state/munge/key" --socket "$state/munge/socket" \
+  --pid-file "$state/munge/pid" --seed-file "$state/munge/seed" &
+until [ -S "$state/munge/socket" ]; do sleep 0.1; done
+slurmctld -D &
+slurmd -D &
+until sinfo --noheader 2>/dev/null | grep -q idle; do sleep 0.3; done
+touch "$state/ready"
+wait

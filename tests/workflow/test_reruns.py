@@ -1,0 +1,172 @@
+"""Each change, and the exact set of jobs that it causes."""
+
+import gzip
+import os
+import shutil
+
+import polars as pl
+import pytest
+
+from icubench import bundled
+from tests.workflow.harness import AGGREGATION, CONFIG, Project, copy_code, model_jobs
+
+pytestmark = pytest.mark.xdist_group("reruns")
+BOTH = ("one", "two")
+DATASETS = [*CONFIG["datasets"], {"name": "two", "source": "eicu", "path": "raw data"}]
+NEW_CODE = "\nimport", "\nCHANGED = 1\nimport"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("reruns"))
+    project.run()
+    shutil.copytree(project.folder / "results/synthetic/one", project.folder / "raw data")
+    project.configure(datasets=DATASETS)
+    assert all("two" in job for job in project.pending() - AGGREGATION)
+    project.output = project.run()
+    return project
+
+
+@pytest.fixture
+def project(built):
+    built.configure(datasets=DATASETS)
+    return built
+
+
+def test_the_run_ends_with_the_top_rows(project):
+    best = project.board.filter(task="aki", dataset="one", test_set="full", rank=1).row(0, named=True)
+    assert f"{best['auroc']:.3f} ({best['auroc_low']:.3f} to {best['auroc_high']:.3f})" in project.output
+    assert project.board.columns[:16] == ["task", "dataset", "protocol", "trained_on", "model", "method", "test_set", "status", "n", "positives", "valid_rate", "auroc", "auroc_low", "auroc_high", "auprc", "mcc"]
+
+
+def test_nothing_changed(project):
+    assert project.pending() == set()
+
+
+def test_comments_edited(project):
+    with (
+        project.edited(project.code / "src/icubench/tasks/aki.py", '"""', '# a comment\n"""More words. '),
+        project.edited(project.code / "config/models/logistic_regression.yaml", "kind:", "# a comment\nkind:"),
+        project.edited(project.code / "config/protocols/prospective.yaml", "\n", "\n# a comment\n"),
+    ):
+        assert project.pending() == set()
+
+
+def test_files_touched(project):
+    results = [project.folder / "results/data/one" / name for name in ("hourly.parquet", "aki/samples.parquet")]
+    for path in [*project.code.rglob("*.*"), *(project.folder / "raw data").iterdir(), *results]:
+        os.utime(path)
+    assert project.pending() == set()
+
+
+def test_a_fresh_checkout(project, tmp_path):
+    assert Project(copy_code(tmp_path / "elsewhere"), project.folder).pending() == set()
+
+
+def test_a_model_added(project):
+    project.configure(datasets=DATASETS, models=[*CONFIG["models"], "lightgbm"])
+    assert project.pending() == model_jobs("lightgbm", datasets=BOTH) | AGGREGATION
+
+
+def test_one_models_setting(project):
+    with project.edited(project.code / "config/models/logistic_regression.yaml", "C: 0.01", "C: 0.02"):
+        assert project.pending() == model_jobs("logistic_regression", datasets=BOTH) | AGGREGATION
+
+
+def test_one_models_code(project):
+    with project.edited(project.code / "src/icubench/methods/tabular/prevalence.py", *NEW_CODE):
+        assert project.pending() == model_jobs("prevalence", datasets=BOTH) | AGGREGATION
+
+
+def test_one_labels_code(project):
+    with project.edited(project.code / "src/icubench/clinical/kdigo.py", *NEW_CODE):
+        cohorts = {f"{rule}/{dataset}/aki" for rule in ("cohort", "draws") for dataset in BOTH}
+        models = set().union(*(model_jobs(model, ["aki"], BOTH) for model in CONFIG["models"]))
+        assert project.pending() == cohorts | models | AGGREGATION
+
+
+def test_one_raw_file(project):
+    path = project.folder / "raw data/lab.csv.gz"
+    before = path.read_bytes()
+    path.write_bytes(gzip.compress(b"".join(gzip.decompress(before).splitlines(keepends=True)[:-1])))
+    pending = project.pending()
+    path.write_bytes(before)
+    data = {f"{rule}/two" for rule in ("extract", "resample", "arrays")}
+    data |= {f"{rule}/two/{task}" for rule in ("cohort", "draws") for task in CONFIG["tasks"]}
+    assert pending == data.union(*(model_jobs(model, datasets=["two"]) for model in CONFIG["models"]), AGGREGATION)
+
+
+def test_the_small_test_set_refits_nothing(project):
+    project.configure(datasets=DATASETS, small_test_set={"stays": 5})
+    assert {job.split("/")[0] for job in project.pending()} == {"draws", "evaluate"} | AGGREGATION
+
+
+def test_a_new_task_file_reruns_no_other_task(project):
+    project.write("config/tasks/aki12.yaml", "kind: aki\nhorizon_hours: 12\n")
+    project.configure(datasets=DATASETS, tasks=[*CONFIG["tasks"], "aki12"])
+    cohorts = {f"{rule}/{dataset}/aki12" for rule in ("cohort", "draws") for dataset in BOTH}
+    assert project.pending() == cohorts.union(
+        *(model_jobs(name, ["aki12"], BOTH) for name in CONFIG["models"]), AGGREGATION
+    )
+
+
+@pytest.fixture
+def copy(project, tmp_path):
+    shutil.copytree(project.folder, tmp_path / "copy")
+    return Project(project.code, tmp_path / "copy")
+
+
+def test_the_manuals_own_kinds_of_model(copy):
+    manual = (bundled.ROOT / "docs/models.md").read_text()
+    for block in manual.split("```")[1::2]:
+        first_line, _, text = block.partition("\n")[2].partition("\n")
+        if first_line.startswith("# ") and first_line.endswith((".py", ".yaml")):
+            copy.write(first_line[2:], text)
+    added = ["shallow", "bayes", "shock_index"]
+    copy.configure(datasets=DATASETS, models=CONFIG["models"] + added)
+    assert copy.pending() == AGGREGATION.union(*(model_jobs(name, datasets=BOTH) for name in added))
+    copy.configure(tasks=["aki"], models=added)
+    copy.run("--", "results/scores/shock_index/aki/one/one.parquet")
+    assert set(copy.board.filter(pl.col("auroc").is_not_null())["model"]) == set(added)
+    with copy.edited(copy.folder / "my_models.py", *NEW_CODE):
+        assert copy.pending() == model_jobs("shock_index", ["aki"]) | AGGREGATION
+
+
+def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
+    before = copy.board
+    copy.write("config/models/logistic_regression.yaml", "kind: logistic_regression\nparams: {CC: 1}")
+    copy.write("config/models/another.yaml", "kind: prevalence")
+    copy.configure(tasks=["aki"], models=[*CONFIG["models"], "another"])
+    assert "'params.CC' is not a parameter" in copy.run(succeeds=False)
+    failed = copy.board.filter(model="logistic_regression")
+    assert failed["status"].to_list() == ["failed: see results/logs/fit/logistic_regression/aki/one.log"] * 2
+    assert failed["auroc"].null_count() == 2
+    assert copy.board.filter(model="another")["auroc"].to_list() == [0.5, 0.5]
+
+    (copy.folder / "config/models/logistic_regression.yaml").unlink()
+    copy.configure(datasets=DATASETS)
+    copy.run()
+    assert copy.board.equals(before)
+
+
+def test_transfer_seeds_day_zero_and_scores(copy):
+    extras = {"transfer": True, "seeds": 2, "day_zero": {"models": ["logistic_regression"], "repeats": 2}}
+    copy.configure(datasets=DATASETS, tasks=["aki"], models=["logistic_regression"], **extras)
+    assert not any(job.startswith("fit/") for job in copy.pending())
+    copy.run("--", "results/scores/logistic_regression/aki/one/two.parquet")
+    # The two datasets hold the same rows, so a model moved between them must score as it does at home.
+    rows = copy.board.filter(test_set="full", dataset="two")
+    assert len(rows) == 3 and rows["auroc"].n_unique() == 1
+    assert rows.filter(trained_on="two")["seeds"].item() == 2
+    results = copy.folder / "results"
+    assert pl.read_csv(results / "tables/day_zero.csv")["stays"].unique().sort().to_list()[:3] == [25, 50, 100]
+    scores = pl.read_parquet(results / "scores/logistic_regression/aki/one/two.parquet")
+    tested = pl.read_parquet(results / "predictions/logistic_regression/supervised/aki/one/two.parquet")
+    assert len(scores) == len(pl.read_parquet(results / "data/two/hourly.parquet").filter(pl.col("hour") >= 5))
+    both = tested.join(scores, on=["stay_id", "hour"])
+    assert len(both) == len(tested) and (both["probability"] - both["probability_right"]).abs().max() < 1e-9
+
+
+def test_a_typo_stops_the_run_before_any_job(project):
+    output = project.run("--config", "sead=1", succeeds=False)
+    assert "--config: unknown key 'sead'. Did you mean 'seed'?" in output and "Traceback" not in output

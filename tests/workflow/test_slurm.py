@@ -1,0 +1,68 @@
+"""The workflow on a real SLURM controller and node, in a network that holds only loopback."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.workflow.harness import Project
+
+pytestmark = pytest.mark.slow
+SETTINGS = {"tasks": ["aki"], "models": ["logistic_regression"]}
+OPTIONS = ["--profile", "profiles/slurm", "--slurm-status-command", "squeue", "--slurm-no-account"]
+OPTIONS += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"]
+
+
+@pytest.fixture
+def cluster():
+    """The command prefix that enters the cluster's namespaces, and its state folder."""
+    namespaces = ["unshare", "--net", "--uts", "--mount"]
+    if not (shutil.which("slurmctld") and shutil.which("munged")) or subprocess.call([*namespaces, "true"]):
+        pytest.skip("needs slurm-wlm, munge and the right to make namespaces")
+    with tempfile.TemporaryDirectory() as state, Path(state, "log").open("w") as log:
+        script = Path(__file__).with_name("slurm.sh")
+        daemons = subprocess.Popen([*namespaces, "bash", script, state], stdout=log, stderr=log, start_new_session=True)
+        try:
+            for _ in range(300):
+                if Path(state, "ready").exists():
+                    break
+                time.sleep(0.2)
+            assert Path(state, "ready").exists(), Path(state, "log").read_text()
+            yield ["nsenter", "--target", str(daemons.pid), "--net", "--uts", "--mount", "--wd=."], Path(state)
+        finally:
+            os.killpg(daemons.pid, signal.SIGKILL)
+            daemons.wait()
+
+
+def test_slurm_gives_the_local_leaderboard_retries_and_submits_only_new_jobs(cluster, tmp_path):
+    inside, state = cluster
+    local = Project.create(tmp_path / "local", **SETTINGS)
+    local.run()
+    remote = Project.create(tmp_path / "remote", **SETTINGS)
+    remote.run(*OPTIONS, before=inside)
+    assert remote.board.equals(local.board)
+
+    already = len((state / "finished").read_text().splitlines())
+    for project in (local, remote):
+        project.configure(**SETTINGS | {"models": ["logistic_regression", "lightgbm"]})
+    with (tmp_path / "output").open("w") as output:
+        run = remote.start(*OPTIONS, before=inside, stdout=output)
+        running = ""
+        while not running and run.poll() is None:
+            time.sleep(0.1)
+            running = subprocess.check_output([*inside, "squeue", "-h", "-t", "running", "-o", "%i"], text=True).strip()
+        subprocess.run([*inside, "scancel", running], check=True)
+        assert run.wait(600) == 0, (tmp_path / "output").read_text()
+    local.run()
+    assert remote.board.equals(local.board)
+
+    jobs = (state / "finished").read_text().splitlines()[already:]
+    assert [re.search(r"JobState=(\w+)", job)[1] for job in jobs] == ["CANCELLED", "COMPLETED"]
+    first, second = (int(re.search(r"mem=(\d+)M", job)[1]) for job in jobs)
+    assert second > 1.9 * first
