@@ -1,13 +1,87 @@
 """One entry of the config's `datasets` list."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
+from pydantic import Field, model_validator
+
+from icubench import bundled
 from icubench.config.reading import Name, Settings
+
+
+class Synthetic(Settings):
+    stays: int = Field(400, ge=10, le=50_000)
+    seed: int = Field(0, ge=0)
+
+
+def _found(given: str) -> Path:
+    """Relative to the working directory; the shipped examples are found from anywhere."""
+    path = Path(given).expanduser()
+    if not path.exists() and path.parts[:2] == ("config", "examples"):
+        return bundled.ROOT / path
+    return path
 
 
 class DatasetSpec(Settings):
     name: Name
     source: Literal["mimic_iv", "eicu", "hirid", "mimic_iii", "yaib", "table", "meds"]
     path: str | None = None
+    synthetic: Synthetic | None = None
+    demo: bool = False  # download PhysioNet's open demo
+    mirror: str | None = Field(None, pattern=r"^https?://")  # of the demo's folder
+    cohort: Name | None = None  # source yaib: the folder inside each task folder
+    mapping: str | None = None  # sources table and meds; by default mapping.yaml in `path`
     protocol: Name = "prospective"
     access: Literal["restricted", "open", "synthetic"] = "restricted"
+    shards: int | None = Field(None, ge=1, le=1000)  # by default, from the size of the files
+
+    @model_validator(mode="before")
+    @classmethod
+    def _implied(cls, content: Any) -> Any:
+        if not isinstance(content, dict):
+            return content
+        implied = {"protocol": "yaib"} if content.get("source") == "yaib" else {}
+        if content.get("synthetic") is not None:
+            implied["access"] = "synthetic"
+        elif content.get("demo") is True:
+            implied["access"] = "open"
+        return implied | content
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        faults = {
+            "give exactly one of 'path', 'synthetic' and 'demo: true'.": (
+                bool(self.path) + (self.synthetic is not None) + self.demo != 1
+            ),
+            "'synthetic' needs the source mimic_iv, eicu or hirid.": (
+                self.synthetic is not None and self.source not in ("mimic_iv", "eicu", "hirid")
+            ),
+            "only mimic_iv, mimic_iii and eicu have a demo. Give a 'path'.": (
+                self.demo and self.source not in ("mimic_iv", "mimic_iii", "eicu")
+            ),
+            "'mirror' needs 'demo: true'.": self.mirror is not None and not self.demo,
+            "the source yaib, and no other, needs 'cohort': the folder inside each task folder, such as eicu_demo.": (
+                (self.source == "yaib") != (self.cohort is not None)
+            ),
+            "the source yaib brings its own labels, so its protocol is always yaib. Remove 'protocol'.": (
+                self.source == "yaib" and self.protocol != "yaib"
+            ),
+            "'mapping' applies only to the sources table and meds. Remove it.": (
+                self.mapping is not None and self.source not in ("table", "meds")
+            ),
+        }
+        for message, found in faults.items():
+            if found:
+                raise ValueError(f"dataset {self.name}: {message}")
+        return self
+
+    @property
+    def folder(self) -> Path:
+        """Where the raw files are, or will be once generated or downloaded."""
+        if self.path:
+            return _found(self.path)
+        return Path("results/downloads" if self.demo else "results/synthetic") / self.name
+
+    @property
+    def mapping_file(self) -> Path:
+        return _found(self.mapping) if self.mapping else self.folder / "mapping.yaml"

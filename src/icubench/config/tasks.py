@@ -1,10 +1,48 @@
 """A file in config/tasks/."""
 
-from typing import Literal
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
 
 from icubench.config.reading import Settings
+
+_DEFAULTS = {"mortality": {"window_hours": 24}, "dos": {"window_hours": 1, "horizon_hours": 12}}
+
+
+class DosSettings(Settings):
+    max_pain: float = 0
+    rass_above: float = -3
+    rass_at_most: float = 0
+    low_map_minutes_over: float = Field(5, ge=0, lt=60)
+    map_hold_minutes: int = Field(60, ge=1, le=1440)
+    sofa_rise: int = Field(2, ge=1, le=24)
+    full_follow_up: bool = True
+    overlap_hours: int = Field(12, ge=0)
+    locked_per_class: int = Field(500, ge=1)
+    training_cases: int = Field(400, ge=2)
+    validation_share: float = Field(0.2, gt=0, lt=1)
+    locked_ids: str | None = None
 
 
 class TaskSpec(Settings):
     kind: Literal["mortality", "aki", "sepsis", "dos"]
-    horizon_hours: int = 6
+    # Mortality has no horizon, but under `whole_stay` eligibility a stay must outlast its window by this much.
+    horizon_hours: int = Field(6, ge=1, le=168)
+    window_hours: int = Field(6, ge=1, le=168)
+    death: Literal["icu", "hospital"] = "icu"
+    dos: DosSettings = DosSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_kind(cls, content: Any) -> Any:
+        return {**_DEFAULTS.get(str(content.get("kind")), {}), **content} if isinstance(content, dict) else content
+
+    @model_validator(mode="after")
+    def _settings_suit_the_kind(self) -> Self:
+        if self.kind != "mortality" and self.death != "icu":
+            raise ValueError("'death' applies only to kind mortality. Remove it.")
+        if self.kind != "dos" and self.dos != DosSettings():
+            raise ValueError("'dos' applies only to kind dos. Remove it.")
+        if self.kind == "dos" and self.window_hours != 1:
+            raise ValueError("MIMIC-DOS has a window of one hour. Remove 'window_hours'.")
+        return self

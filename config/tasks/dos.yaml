@@ -1,0 +1,16 @@
+# MIMIC-DOS: does SOFA worsen after an hour in which a calm, pain-free patient was hypotensive?
+kind: dos
+horizon_hours: 12
+dos:
+  max_pain: 0
+  rass_above: -3
+  rass_at_most: 0
+  low_map_minutes_over: 5  # below 65 mmHg
+  map_hold_minutes: 60
+  sofa_rise: 2
+  full_follow_up: true
+  overlap_hours: 12
+  locked_per_class: 500
+  training_cases: 400
+  validation_share: 0.2
+  # locked_ids: my_ids.csv  # columns stay_id and hour, in place of the draw

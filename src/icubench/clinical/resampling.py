@@ -1,0 +1,63 @@
+"""The second job of a dataset: shard by shard, its stays, hourly table, label signals and quality tables."""
+
+import importlib
+import logging
+import tempfile
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from icubench.clinical.hourly import resample
+from icubench.config.protocols import Extraction
+from icubench.files import atomic, write_json
+from icubench.sources.quality import Dropped, coverage_table, quality_table
+from icubench.sources.shards import Shard, each, shards_of
+from icubench.tables import write_csv, write_parquet
+
+log = logging.getLogger(__name__)
+_STAYS_PER_PASS = 8000
+
+
+def _merge(parts: list[Path], ids: pl.Series, out: Path) -> None:
+    """Join sorted parts into one sorted file, a range of stays at a time."""
+    rows = pl.scan_parquet(parts, glob=False)
+    edges = [*range(0, ids.len(), _STAYS_PER_PASS), ids.len()]
+    merged = []
+    for start, stop in pairwise(edges):
+        merged.append(parts[0].with_name(f"merged{start}.arrow"))
+        inside = pl.col("stay_id").is_between(pl.lit(ids[start]), pl.lit(ids[stop - 1]))
+        rows.filter(inside).collect().sort("stay_id", "hour").write_ipc(merged[-1], compression="lz4")
+    with atomic(out) as partial:
+        pl.scan_ipc(merged, glob=False).sink_parquet(partial, compression_level=1)
+
+
+def build(tables: Path, out: Path, about: dict[str, Any], choices: Extraction, threads: int) -> None:
+    """`about` holds the dataset's name, source, protocol and access."""
+    source = importlib.import_module(f"icubench.sources.{about['source']}")
+    shards = shards_of(tables)
+    learnt = shards[0].about
+    with tempfile.TemporaryDirectory(prefix="icubench-") as scratch, atomic(out / "signals") as signals:
+        signals.mkdir()
+
+        def work(shard: Shard) -> tuple[pl.DataFrame, Dropped]:
+            records = source.read(shard, choices)
+            done = resample(records, choices, learnt.get("yaib_rounds_to_zero", False))
+            done.signals.write_parquet(signals / f"{shard.number}.parquet", compression="lz4")
+            done.hourly.write_parquet(Path(scratch, f"{shard.number}.parquet"), compression="lz4", row_group_size=16384)
+            return done.stays, records.dropped
+
+        results = each(work, shards, threads, about["name"])
+        stays = pl.concat(stays for stays, _ in results).sort("stay_id")
+        _merge(sorted(Path(scratch).iterdir()), stays["stay_id"], out / "hourly.parquet")
+    dropped = sum((counts for _, counts in results), Counter({tuple(key): n for *key, n in learnt.get("dropped", [])}))
+    coverage = coverage_table(out / "hourly.parquet", dropped)
+    for name, warning in coverage.filter(pl.col("warning") != "never measured").select("variable", "warning").rows():
+        log.warning("%s, %s: %s", about["name"], name, warning)
+    write_parquet(out / "stays.parquet", stays)
+    write_csv(out / "quality.csv", quality_table(dropped))
+    write_csv(out / "coverage.csv", coverage)
+    facts = {name: learnt.get(name) for name in ("version", "ordered_by", "temporal", "cultures", "supplied")}
+    write_json(out / "dataset.json", {**about, **facts, "stays": stays.height})

@@ -1,0 +1,137 @@
+"""The file that maps a hospital's export, or a MEDS dataset, onto icubench's variables."""
+
+from pathlib import Path
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import ConfigDict, field_validator, model_validator
+
+from icubench.config.reading import Settings, nearest, read_yaml, validate
+from icubench.errors import InputError
+from icubench.variables import BODY, HOURLY
+
+# Besides the features: what the labels are derived from.
+LABEL_INPUTS = {
+    "gcs": "tgcs",
+    "antibiotic": "abx",
+    "ventilated": "vent_start",
+    "norepinephrine": "norepi",
+    "epinephrine": "epi",
+    "dopamine": "dopa",
+    "dobutamine": "dobu",
+}
+_SOFA_INPUTS = {"po2", "plt", "bili", "map", "gcs", "crea", "urine", "norepinephrine", "epinephrine", "dopamine"}
+
+
+class _Section(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class Item(_Section):
+    name: str
+    unit: str | None = None  # of rows that name none themselves
+
+
+class _File(_Section):
+    file: str
+    sheet: str | None = None
+
+
+class StaysFile(_File):
+    """Each setting but `file` and `sheet` names a column."""
+
+    stay_id: str
+    admission: str
+    discharge: str
+    patient_id: str | None = None
+    age: str | None = None
+    sex: str | None = None
+    height: str | None = None  # cm
+    weight: str | None = None  # kg
+    died_icu: str | None = None
+    died_hospital: str | None = None
+    aki_onset: str | None = None  # a time, empty without an onset
+    sepsis_onset: str | None = None
+
+
+class EventsFile(_File):
+    stay_id: str
+    time: str
+    variable: str
+    value: str
+    unit: str | None = None
+
+
+class MedsCodes(_Section):
+    """Codes, or their first parts: ICU_ADMISSION also matches ICU_ADMISSION//MICU."""
+
+    admission: str = "ICU_ADMISSION"
+    discharge: str = "ICU_DISCHARGE"
+    female: str = "GENDER//F"
+    male: str = "GENDER//M"
+    true_dates: bool = False  # whether times order different patients
+
+
+class Mapping(_Section):
+    stays: StaysFile | None = None
+    events: EventsFile | None = None
+    meds: MedsCodes = MedsCodes()
+    variables: dict[str, list[Item]]
+    dates: Literal["day_first", "month_first"] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    timezone: str | None = None  # of times without an offset, so that a clock change does not stretch an hour
+
+    @field_validator("variables", mode="before")
+    @classmethod
+    def _one_or_many(cls, content: object) -> object:
+        if not isinstance(content, dict):
+            return content
+        known = [*HOURLY, *BODY, *LABEL_INPUTS]
+        for name in content.keys() - set(known):
+            raise ValueError(f"'{name}' is not a variable. {nearest(name, known)}")
+        listed = {name: items if isinstance(items, list) else [items] for name, items in content.items()}
+        return {name: [i if isinstance(i, dict) else {"name": i} for i in items] for name, items in listed.items()}
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        names = [item.name.strip().lower() for items in self.variables.values() for item in items]
+        if not names:
+            raise ValueError("'variables' is empty. Map at least one.")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"'{twice[0]}' is mapped twice under 'variables'. Keep one.")
+        try:
+            ZoneInfo(self.timezone) if self.timezone else None
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError, OSError) as error:
+            raise ValueError(f"{error}. Use names such as 'timezone: Europe/Zurich' and 'encoding: cp1252'.") from None
+        return self
+
+    def lacks(self, kind: str, death: str) -> str | None:
+        """What is missing for a task's label, if anything is."""
+        if kind == "mortality":
+            column = f"died_{death}"
+            if self.stays is None:
+                return "MEDS marks no hospital stays" if death == "hospital" else None
+            return None if getattr(self.stays, column) else f"its mapping has no 'stays.{column}'"
+        if self.stays and getattr(self.stays, f"{kind}_onset"):
+            return None
+        weighed = "weight" in self.variables or bool(self.stays and self.stays.weight)
+        if kind == "aki" and "crea" not in self.variables and not ("urine" in self.variables and weighed):
+            return "its mapping has neither 'crea', nor 'urine' with a weight, nor labels in 'stays.aki_onset'"
+        if kind == "sepsis" and "antibiotic" not in self.variables:
+            return "its mapping has neither 'antibiotic' nor labels in 'stays.sepsis_onset'"
+        if kind == "sepsis" and not _SOFA_INPUTS & self.variables.keys():
+            return "its mapping has neither an input of SOFA, such as 'plt', nor labels in 'stays.sepsis_onset'"
+        return None
+
+
+def load_mapping(path: Path, source: str) -> Mapping:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Write a mapping like config/examples/hospital/mapping.yaml.")
+    mapping = validate(Mapping, read_yaml(path), path)
+    if source == "table" and not (mapping.stays and mapping.events):
+        raise InputError(f"{path}: the source table needs both 'stays' and 'events'. Add them.")
+    if source == "meds" and (mapping.stays or mapping.events):
+        raise InputError(f"{path}: a MEDS dataset has a fixed layout. Remove 'stays' and 'events'.")
+    return mapping

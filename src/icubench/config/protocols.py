@@ -1,0 +1,31 @@
+"""A file in config/protocols/: the named choices on which the peers and a prospective study differ."""
+
+from typing import Literal
+
+from icubench.config.reading import Settings, find_file, read_yaml, validate
+
+
+class Extraction(Settings):
+    """The choices that shape the hourly table."""
+
+    items: Literal["corrected", "ricu"]
+    unlinked_labs: Literal["link", "drop"]
+    binning: Literal["floor", "yaib"]
+    body_size: Literal["as_known", "stay_median"]
+
+    @property
+    def corrected(self) -> bool:
+        return self.items == "corrected"
+
+
+class Protocol(Extraction):
+    eligibility: Literal["so_far", "whole_stay"]
+    onset_labels: Literal["before", "around"]
+    urine_criterion: Literal["kdigo", "yaib"]
+    suspected_infection: Literal["complete", "yaib"]
+    split: Literal["patients_by_time", "stays_by_id"]
+
+
+def load_protocol(name: str, named_in: object = "the config") -> Protocol:
+    path = find_file("protocols", name, named_in)
+    return validate(Protocol, read_yaml(path), path)

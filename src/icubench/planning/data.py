@@ -1,0 +1,180 @@
+"""The data stage's part of the plan: which dataset serves which task, and each job's spec and resources."""
+
+import math
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from icubench.config.datasets import DatasetSpec
+from icubench.config.mapping import load_mapping
+from icubench.config.protocols import Extraction, load_protocol
+from icubench.config.tasks import TaskSpec
+from icubench.errors import InputError
+from icubench.planning import fingerprint
+from icubench.planning.fingerprint import code, digest, script
+from icubench.sources import layout
+from icubench.sources.files import own_files, yaib_cohorts
+
+# Compressed megabytes in one shard. MIMIC-IV's rows are mostly of items that are not kept.
+_SHARD_MB = {"mimic_iv": 200, "mimic_iii": 200, "eicu": 80, "hirid": 60}
+_MB_PER_THREAD = 900
+
+
+class _Dataset:
+    def __init__(self, spec: DatasetSpec) -> None:
+        self.spec, self.public = spec, spec.source in layout.DATABASES
+        self.protocol = load_protocol(spec.protocol, f"dataset {spec.name}")
+        self.files: list[Path] = []
+        if spec.path and self.public:
+            self.files = [path for paths in layout.require_tables(spec.folder, spec.source).values() for path in paths]
+        elif spec.path:
+            self.files = own_files(spec)
+        self.mapping = load_mapping(spec.mapping_file, spec.source) if spec.source in ("table", "meds") else None
+        names = [spec.source, "antibiotics"] if self.public else []
+        self.concepts = [layout.CONCEPTS / f"{name}.yaml" for name in names]
+
+    @cached_property
+    def size_mb(self) -> int:
+        if self.spec.synthetic:
+            return math.ceil(self.spec.synthetic.stays / 200)
+        # Plain text holds about a fifth of what a compressed file of its size does.
+        sizes = [path.stat().st_size / (5 if path.suffix.lower() == ".csv" else 1) for path in self.files]
+        return math.ceil(sum(sizes) / 1e6) if self.spec.path else 50
+
+    @property
+    def shards(self) -> int:
+        return self.spec.shards or max(1, math.ceil(self.size_mb / _SHARD_MB.get(self.spec.source, 20)))
+
+    @cached_property
+    def origin(self) -> str:
+        """The spec of the job that generates or downloads the raw files."""
+        if self.spec.synthetic:
+            used = code(script("synthesize"), *self.concepts)
+            return fingerprint.spec(source=self.spec.source, **self.spec.synthetic.model_dump(), code=used)
+        tables = sorted(layout.load_layout(self.spec.source).tables)
+        return fingerprint.spec(source=self.spec.source, mirror=self.spec.mirror, tables=tables)
+
+    @cached_property
+    def extract(self) -> str:
+        try:
+            raw = [fingerprint.file(path) for path in self.files] if self.spec.path else self.origin
+        except OSError as error:
+            raise InputError(f"{error.filename} cannot be read: {error.strerror}. Check its permissions.") from None
+        reader = f"icubench.sources.{'scan' if self.public else self.spec.source}"
+        return fingerprint.spec(
+            dataset=self.spec.model_dump(exclude={"protocol", "access", "shards"}, exclude_none=True),
+            shards=self.shards,
+            raw=digest(raw, self.mapping and self.mapping.model_dump()),
+            code=code(script("extract"), reader, *self.concepts),
+        )
+
+    @cached_property
+    def resample(self) -> str:
+        source = f"icubench.sources.{self.spec.source}"
+        return fingerprint.spec(
+            about=self.spec.model_dump(include={"name", "source", "protocol", "access"}),
+            choices=self.protocol.model_dump(include=set(Extraction.model_fields)),
+            code=code(script("resample"), source, layout.CONCEPTS / "ranges.yaml"),
+            upstream=digest(self.extract),
+        )
+
+
+class DataPlan:
+    def __init__(self, datasets: list[DatasetSpec], tasks: dict[str, TaskSpec], seed: int) -> None:
+        self.tasks, self.seed = tasks, seed
+        self._datasets = {spec.name: _Dataset(spec) for spec in datasets}
+        for name, task in tasks.items():
+            if task.dos.locked_ids and not Path(task.dos.locked_ids).is_file():
+                raise InputError(f"task {name}: {task.dos.locked_ids} does not exist. Correct 'dos.locked_ids'.")
+
+    def why_not(self, dataset: str, task: str) -> str | None:
+        data, spec = self._datasets[dataset], self.tasks[task]
+        if spec.kind == "dos":
+            return None if data.spec.source == "mimic_iv" else "MIMIC-DOS is defined on MIMIC-IV only"
+        if data.mapping:
+            return data.mapping.lacks(spec.kind, spec.death)
+        if data.spec.source == "hirid" and spec.death == "hospital":
+            return "HiRID records only deaths in the ICU"
+        if data.spec.source == "yaib":
+            if spec.kind not in yaib_cohorts(data.spec):
+                return f"{data.spec.path} has no {spec.kind} cohort named {data.spec.cohort}"
+            usual = TaskSpec(kind=spec.kind)
+            if spec != usual and (spec.kind == "mortality" or spec.horizon_hours != usual.horizon_hours):
+                return "a YAIB cohort's labels are fixed, and this task's settings differ from theirs"
+        return None
+
+    def dataset_key(self, dataset: str) -> str:
+        return digest(self.resample_spec(dataset))
+
+    def task_key(self, dataset: str, task: str) -> str:
+        return digest(self.task_spec(dataset, task))
+
+    def size_mb(self, dataset: str) -> int:
+        return self._datasets[dataset].size_mb
+
+    def downloads(self) -> list[str]:
+        return [data.spec.folder.as_posix() for data in self._datasets.values() if data.spec.demo]
+
+    def raw_input(self, dataset: str) -> list[str]:
+        """The user's own files are no input: their content is in the spec, so that touching them reruns nothing."""
+        spec = self._datasets[dataset].spec
+        return [] if spec.path else [spec.folder.as_posix()]
+
+    def origin_spec(self, dataset: str) -> str:
+        return self._datasets[dataset].origin
+
+    def extract_spec(self, dataset: str) -> str:
+        return self._datasets[dataset].extract
+
+    def resample_spec(self, dataset: str) -> str:
+        return self._datasets[dataset].resample
+
+    def sofa_spec(self, dataset: str) -> str:
+        if self._datasets[dataset].spec.source != "mimic_iv":
+            raise InputError(f"dataset {dataset} has no sofa.parquet: mimic-code's SOFA is defined on MIMIC-IV only.")
+        return fingerprint.spec(code=code(script("sofa")), upstream=digest(self.extract_spec(dataset)))
+
+    def task_spec(self, dataset: str, task: str) -> str:
+        if task not in self.tasks:
+            raise InputError(f"The task {task} is not in the config. Add it to 'tasks'.")
+        if reason := self.why_not(dataset, task):
+            raise InputError(f"dataset {dataset} cannot serve the task {task}: {reason}.")
+        data, spec = self._datasets[dataset], self.tasks[task]
+        settings: dict[str, Any] = {"task": spec.model_dump(), "seed": self.seed}
+        if spec.kind == "dos":
+            ids = spec.dos.locked_ids and fingerprint.file(Path(spec.dos.locked_ids))
+            upstream = digest(self.sofa_spec(dataset), ids)
+            return fingerprint.spec(**settings, code=code(script("dos")), upstream=upstream)
+        module = "supplied" if data.spec.source == "yaib" else spec.kind
+        return fingerprint.spec(
+            **settings,
+            protocol=data.protocol.model_dump(),
+            module=module,
+            code=code(script("cohort"), f"icubench.tasks.{module}"),
+            upstream=self.dataset_key(dataset),
+        )
+
+    def export_spec(self, dataset: str, task: str) -> str:
+        return fingerprint.spec(
+            grid="clock" if self.tasks[task].kind == "dos" else "stay",
+            code=code(script("export_meds")),
+            upstream=self.task_key(dataset, task),
+        )
+
+    def task_pattern(self, dos: bool) -> str:
+        """For a wildcard constraint: the names of the tasks that are, or are not, of kind dos."""
+        names = [name.replace(".", r"\.") for name, task in self.tasks.items() if (task.kind == "dos") == dos]
+        return "|".join(names) or "(?!)"
+
+    def threads(self, dataset: str) -> int:
+        """More threads than shards would idle, but two always help."""
+        return min(32, max(2, self._datasets[dataset].shards)) if self.size_mb(dataset) > 10 else 1
+
+    def mem_mb(self, dataset: str, threads: int, attempt: int) -> int:
+        """A shard for each thread, and a share of the whole for the stays, the samples and DuckDB's buffers."""
+        size = self.size_mb(dataset)
+        return attempt * (800 + min(size * 10, _MB_PER_THREAD) * threads + size // 5)
+
+    def runtime(self, dataset: str, attempt: int) -> int:
+        """In minutes."""
+        return attempt * (10 + self.size_mb(dataset) // 100)

@@ -1,0 +1,47 @@
+"""Which raw files a dataset consists of. Light enough for the planner."""
+
+from pathlib import Path
+
+from icubench.config.datasets import DatasetSpec
+from icubench.config.mapping import load_mapping
+from icubench.errors import InputError
+from icubench.sources.layout import require_folder
+
+_YAIB_FOLDERS = {"mortality": "mortality24", "aki": "aki", "sepsis": "sepsis"}
+
+
+def yaib_cohorts(dataset: DatasetSpec) -> dict[str, Path]:
+    """The cohort's folder for each kind of task that has one."""
+    require_folder(dataset.folder)
+    folders = {kind: dataset.folder / name / str(dataset.cohort) for kind, name in _YAIB_FOLDERS.items()}
+    found = {kind: folder for kind, folder in folders.items() if folder.is_dir()}
+    if not found:
+        others = sorted({path.parent.name for path in dataset.folder.glob("*/*/dyn.parquet")})
+        remedy = f"Set 'cohort' to one of: {', '.join(others)}." if others else "Set 'path' to the folder above them."
+        raise InputError(f"{dataset.folder} has no cohort {dataset.cohort} in mortality24/, aki/ or sepsis/. {remedy}")
+    return found
+
+
+def meds_files(dataset: DatasetSpec) -> list[Path]:
+    files = sorted((dataset.folder / "data").rglob("[!.]*.parquet"))
+    if not files:
+        raise InputError(f"{dataset.folder} has no data/**/*.parquet. Set 'path' to the root of the MEDS dataset.")
+    return files
+
+
+def own_files(dataset: DatasetSpec) -> list[Path]:
+    """The data files of a dataset whose source is yaib, table or meds."""
+    require_folder(dataset.folder)
+    if dataset.source == "yaib":
+        cohorts = yaib_cohorts(dataset).values()
+        files = [folder / f"{name}.parquet" for folder in cohorts for name in ("dyn", "sta", "outc")]
+        remedy = "Copy the cohort whole."
+    else:
+        mapping = load_mapping(dataset.mapping_file, dataset.source)
+        sections = [section for section in (mapping.stays, mapping.events) if section]
+        files = [dataset.folder / section.file for section in sections] or meds_files(dataset)
+        remedy = f"Correct 'file' in {dataset.mapping_file}."
+    for path in files:
+        if not path.is_file():
+            raise InputError(f"{path} does not exist. {remedy}")
+    return files

@@ -1,0 +1,157 @@
+"""What a public database holds, as its file in concepts/ declares it, and where those tables are in a folder."""
+
+import csv
+import gzip
+import os
+import re
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from icubench.config.reading import Settings, read_yaml, validate
+from icubench.errors import InputError
+
+CONCEPTS = Path(__file__).with_name("concepts")
+DATABASES = ("mimic_iv", "mimic_iii", "eicu", "hirid")
+SUFFIXES = (".parquet", ".csv.gz", ".csv")
+_MAX_HEADER = 100_000
+
+
+class Concept(Settings):
+    """Rows that hold a variable: by item, by a pattern in the item's name, or a whole column."""
+
+    variable: str
+    items: list[int | str] = []
+    pattern: str | None = None
+    column: str | None = None
+    only: Literal["ricu", "corrected"] | None = None
+    # (value + offset) * factor / divisor: for rows whose unit matches `unit`, or for all if that is unset.
+    unit: str | None = None
+    offset: float = 0
+    factor: float = 1
+    divisor: float = 1
+    not_unit: str | None = None  # rows in this unit measure something else
+
+
+class Table(Settings):
+    columns: dict[str, Literal["int", "number", "text", "time"]]
+    by: str | None = None  # the id that assigns rows to shards; a table without one is a dictionary
+    item: str | None = None  # only rows whose item is mapped, or listed in `also`, are kept
+    also: list[int] = []
+    keep_all: bool = False
+    antibiotics: bool = False  # also keep the drugs of antibiotics.yaml
+    antibiotic_codes: list[int] = []
+    dictionary: str | None = None
+    concepts: list[Concept] = []
+
+    @property
+    def items(self) -> list[int | str]:
+        return list(dict.fromkeys([*(item for concept in self.concepts for item in concept.items), *self.also]))
+
+
+class Layout(Settings):
+    title: str
+    stays: str  # the table with one row a stay
+    versions: dict[int, str]  # by the number of stays
+    demo: str | None = None
+    cultures: bool = False  # whether they are charted well enough to define suspected infection
+    yaib_rounds_to_zero: bool = False
+    ordered_by: str
+    temporal: str
+    tables: dict[str, Table]
+    labels: dict[int, str] = {}
+
+    def version(self, stays: int, synthetic: bool) -> str:
+        release = "synthetic" if synthetic else self.versions.get(stays, "unknown release")
+        return f"{self.title} {release} ({stays:,} stays)"
+
+
+class Antibiotics(Settings):
+    names: list[str]
+    not_systemic: str
+    local_routes: str
+
+    @property
+    def pattern(self) -> str:
+        return "|".join(self.names)
+
+
+@cache
+def load_layout(source: str) -> Layout:
+    path = CONCEPTS / f"{source}.yaml"
+    return validate(Layout, read_yaml(path), path)
+
+
+@cache
+def antibiotics() -> Antibiotics:
+    path = CONCEPTS / "antibiotics.yaml"
+    return validate(Antibiotics, read_yaml(path), path)
+
+
+def require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        cause = "is a file" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {cause}. Set the dataset's 'path' to the folder that holds its tables.")
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder / name for name in os.listdir(folder) if not name.startswith("."))  # noqa: PTH208
+    except OSError as error:
+        raise InputError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from None
+
+
+def _one_format(files: list[Path]) -> list[Path]:
+    """A table that is there in several formats is read in the fastest."""
+    by_format = ([path for path in files if path.name.lower().endswith(suffix)] for suffix in SUFFIXES)
+    return next((found for found in by_format if found), [])
+
+
+def find_tables(folder: Path, source: str) -> dict[str, list[Path]]:
+    """Each table's file, or its parts in a folder of its name, whatever the case. Empty for a missing table."""
+    require_folder(folder)
+    top = _entries(folder)
+    modules = [path for path in top if path.name.lower() in ("hosp", "icu", "raw_stage", "reference_data")]
+    entries = top + [path for module in modules if module.is_dir() for path in _entries(module)]
+    found = {}
+    for table in load_layout(source).tables:
+        named = [path for path in entries if re.fullmatch(rf"{table}(\.parquet|\.csv(\.gz)?)?", path.name.lower())]
+        whole = _one_format([path for path in named if path.is_file()])
+        if len(whole) > 1:
+            raise InputError(f"{whole[0]} and {whole[1]} are both the table {table}. Remove one.")
+        parts = [part for path in named if path.is_dir() for part in sorted(path.rglob("[!._]*")) if part.is_file()]
+        found[table] = whole or _one_format(parts)
+    return found
+
+
+def require_tables(folder: Path, source: str) -> dict[str, list[Path]]:
+    found, title = find_tables(folder, source), load_layout(source).title
+    missing = [table for table, files in found.items() if not files]
+    if len(missing) > len(found) / 2:
+        raise InputError(
+            f"{folder} does not hold {title}: it lacks {', '.join(missing)}. "
+            "Check the dataset's 'source', and set 'path' to the folder as PhysioNet ships it, archives unpacked."
+        )
+    if missing:
+        raise InputError(
+            f"{folder} lacks these {title} tables: {', '.join(missing)}. Add them as .csv.gz, .csv or .parquet."
+        )
+    return found
+
+
+def csv_header(path: Path) -> list[str]:
+    """Column names in lower case."""
+    try:
+        with (gzip.open if path.name.lower().endswith(".gz") else open)(path, "rb") as stream:
+            line = stream.readline(_MAX_HEADER).decode("utf-8-sig")
+        return [name.strip().lower() for name in next(csv.reader([line]), [])]
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"{path} cannot be read: {error}. Download it again.") from None
+
+
+def require_columns(path: Path, present: list[str], table: Table) -> None:
+    if missing := [name for name in table.columns if name not in present]:
+        raise InputError(
+            f"{path} lacks these columns: {', '.join(missing)}. Use the comma-separated file as PhysioNet ships it."
+        )

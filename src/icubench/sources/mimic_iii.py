@@ -1,0 +1,50 @@
+"""MIMIC-III 1.4: CareVue and MetaVision."""
+
+import polars as pl
+
+from icubench.config.protocols import Extraction
+from icubench.sources.layout import load_layout
+from icubench.sources.mimic import Mimic, table
+from icubench.sources.records import Records
+from icubench.sources.shards import Shard
+
+_NOT_PER_KG = [30044, 30047]
+
+
+def _carevue_pressors(mimic: Mimic) -> None:
+    rows = mimic.mapped("inputevents_cv", mimic.table("inputevents_cv").with_columns(value="rate"))
+    rows = mimic.in_stay("inputevents_cv", rows)
+    if mimic.choices.corrected:
+        weights = pl.concat(mimic.records.events).filter(pl.col("variable") == "weight")
+        rows = rows.join(weights.group_by("stay_id").agg(weight=pl.col("value").median()), on="stay_id", how="left")
+        rows = rows.with_columns(
+            pl.col("value") / pl.when(pl.col("itemid").is_in(_NOT_PER_KG)).then("weight").otherwise(1)
+        )
+    mimic.records.add_charted_rates("inputevents_cv", rows, "linkorderid")
+
+
+def read(shard: Shard, choices: Extraction) -> Records:
+    layout = load_layout("mimic_iii")
+    days = (pl.col("intime") - pl.col("dob")).dt.total_minutes() / 1440
+    stays = (
+        table(shard, layout, "icustays")
+        .join(table(shard, layout, "patients"), on="subject_id", how="left")
+        .with_columns(age=(days / 365).clip(upper_bound=90), admitted=pl.col("dbsource") == "metavision")
+    )
+    mimic = Mimic(shard, layout, choices, stays)
+    chart, infusions = mimic.table("chartevents"), mimic.table("inputevents_mv")
+    if choices.corrected:
+        chart = mimic.records.keep("chartevents", chart, pl.col("error").ne_missing(1), "marked as an error")
+        given = pl.col("statusdescription").ne_missing("Rewritten")
+        infusions = mimic.records.keep("inputevents_mv", infusions, given, "rewritten order")
+    mimic.chart(chart)
+    mimic.labs(50800, ["subject_id", "charttime"])
+    mimic.urine()
+    mimic.infusions("inputevents_mv", infusions)
+    _carevue_pressors(mimic)
+    noon = pl.duration(hours=12)  # prescriptions have only dates
+    orders = mimic.table("prescriptions")
+    mimic.infection(orders.with_columns(starttime=pl.col("startdate") + noon, stoptime=pl.col("enddate") + noon))
+    extubated = mimic.in_stay("procedureevents_mv", mimic.table("procedureevents_mv"), "starttime")
+    mimic.records.add_marks("procedureevents_mv", extubated, "vent_end")
+    return mimic.records

@@ -1,0 +1,67 @@
+"""How much of each variable a dataset has, and whether its values look as if they were in another unit."""
+
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from icubench.variables import BODY, HOURLY
+
+VARIABLES = HOURLY | BODY
+Dropped = Counter[tuple[str, str, str]]
+_MIN_ROWS = 20
+# Where an ICU's median can lie, for variables that are seldom normal there or have no normal range.
+_ICU_MEDIANS = {
+    "be": (-10, 10),
+    "bili_dir": (0.05, 6),
+    "bnd": (0, 30),
+    "ck": (20, 3000),
+    "ckmb": (0.5, 60),
+    "crp": (12, 350),
+    "fio2": (21, 100),
+    "height": (150, 190),
+    "hgb": (7.5, 16),
+    "lymph": (3, 45),
+    "methb": (0, 3),
+    "tnt": (0.003, 3),
+    "urine": (15, 600),
+    "weight": (50, 120),
+    "alt": (7, 250),
+    "ast": (10, 300),
+    "bun": (7, 70),
+}
+
+
+def quality_table(dropped: Dropped) -> pl.DataFrame:
+    schema = {"table": pl.String, "variable": pl.String, "reason": pl.String, "rows": pl.Int64}
+    rows = [(table, variable or None, reason, count) for (table, variable, reason), count in sorted(dropped.items())]
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _warning(name: str, values: pl.Series, median: float | None, outside: int) -> str | None:
+    variable = VARIABLES[name]
+    expected = f"probable unit error: expected {variable.unit or 'no unit'}"
+    if outside >= _MIN_ROWS and outside > values.len() / 2:
+        return f"{expected}, but {outside:,} rows were out of range"
+    if median is None:
+        return "never measured"
+    low, high = _ICU_MEDIANS.get(name) or (variable.normal[0] / 2, variable.normal[1] * 2)  # type: ignore[index]
+    if values.len() >= _MIN_ROWS and not low <= median <= high:
+        return f"{expected}, but the median is {median:.4g}"
+    return None
+
+
+def coverage_table(hourly: Path, dropped: Dropped) -> pl.DataFrame:
+    """Read one column at a time, since the whole table may not fit in memory."""
+    stays = pl.read_parquet(hourly, columns=["stay_id"], glob=False)["stay_id"].rle_id()
+    hours, count, rows = max(stays.len(), 1), max(stays.n_unique(), 1), []
+    for name in VARIABLES:
+        column = pl.read_parquet(hourly, columns=[name], glob=False)[name]
+        values = column.drop_nulls()
+        quantiles = [values.quantile(share) for share in (0.01, 0.5, 0.99)]
+        outside = sum(n for (_, variable, why), n in dropped.items() if (variable, why) == (name, "out of range"))
+        shares = stays.filter(column.is_not_null()).set_sorted().n_unique() / count, values.len() / hours
+        rows.append((name, *shares, *quantiles, _warning(name, values, quantiles[1], outside)))
+    numbers = dict.fromkeys(["stays_share", "hours_share", "q01", "q50", "q99"], pl.Float64)
+    table = pl.DataFrame(rows, schema={"variable": pl.String, **numbers, "warning": pl.String}, orient="row")
+    return table.with_columns(pl.col(pl.Float64).round(4))

@@ -1,0 +1,19 @@
+"""The first job of a dataset: its raw files, read once, as typed tables in shards."""
+
+import importlib
+from pathlib import Path
+
+from icubench.config.datasets import DatasetSpec
+from icubench.files import atomic, write_json
+from icubench.sources.engine import Budget
+from icubench.sources.layout import DATABASES, load_layout
+
+
+def extract(dataset: DatasetSpec, tables: Path, budget: Budget) -> None:
+    public = dataset.source in DATABASES
+    module = importlib.import_module(f"icubench.sources.{'scan' if public else dataset.source}")
+    with atomic(tables) as partial:
+        partial.mkdir()
+        about = module.extract(dataset, partial, budget)
+        stays_table = load_layout(dataset.source).stays if public else "stays"
+        write_json(partial / "about.json", {**about, "shards": budget.shards, "stays_table": stays_table})

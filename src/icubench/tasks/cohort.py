@@ -1,0 +1,124 @@
+"""What the tasks share: a dataset's files, the exclusions common to all, and the count of what each one removes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from icubench.config.protocols import Protocol
+from icubench.config.tasks import TaskSpec
+from icubench.files import read_json, write_json
+from icubench.schemas import KEY, SAMPLES
+from icubench.sources.shards import each
+from icubench.tables import write_csv, write_parquet
+from icubench.tasks import splits
+
+LAST_HOUR = 168
+
+
+@dataclass
+class Job:
+    data: Path  # results/data/{dataset}
+    out: Path
+    task: TaskSpec
+    protocol: Protocol
+    seed: int
+    threads: int = 1
+
+    @cached_property
+    def stays(self) -> pl.DataFrame:
+        return pl.read_parquet(self.data / "stays.parquet", glob=False)
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        return dict(read_json(self.data / "dataset.json"))
+
+    @property
+    def looks_ahead(self) -> bool:
+        return self.protocol.eligibility == "whole_stay"
+
+    def from_signals(self, derive: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+        """The rows that `derive` makes of each shard's signals."""
+
+        def work(path: Path) -> pl.DataFrame:
+            signals = pl.read_parquet(path, glob=False)
+            if not self.looks_ahead:
+                # An onset must lie in the stay or the week before it. Only treatment counts after discharge.
+                signals = signals.join(self.stays.select("stay_id", "los_minutes"), on="stay_id").filter(
+                    pl.coalesce("end", "minute") >= -LAST_HOUR * 60,
+                    (pl.col("minute") <= pl.col("los_minutes"))
+                    | pl.col("variable").is_in(["abx", "abx_ricu", "culture"]),
+                )
+            return derive(signals)
+
+        return pl.concat(each(work, sorted((self.data / "signals").glob("*.parquet")), self.threads, self.out.name))
+
+
+@dataclass
+class Cohort:
+    """Stays, each with the hours `first` to `last` that are still samples."""
+
+    stays: pl.DataFrame
+    steps: list[tuple[str, int, int]] = field(default_factory=list)
+
+    def step(self, name: str, first: pl.Expr | None = None, last: pl.Expr | None = None) -> None:
+        """Narrow each stay's hours. A null bound leaves them as they are."""
+        self.stays = self.stays.with_columns(
+            first=pl.max_horizontal("first", pl.lit(None) if first is None else first),
+            last=pl.min_horizontal("last", pl.lit(None) if last is None else last),
+        ).filter(pl.col("last") >= pl.col("first"))
+        self.steps.append((name, self.stays.height, int((self.stays["last"] - self.stays["first"] + 1).sum())))
+
+    def exclude(self, name: str, condition: pl.Expr) -> None:
+        self.step(name, last=pl.when(condition).then(-1))
+
+    def samples(self, label: pl.Expr) -> pl.DataFrame:
+        hours = pl.int_ranges("first", pl.col("last") + 1, dtype=pl.Int32)
+        columns = self.stays.select("stay_id", pl.col("^(onset_hour|outcome)$"), hour=hours)
+        return columns.explode("hour").with_columns(label=label)
+
+
+def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Cohort:
+    """Adults who are monitored, with the hours from `first` to `last` that they spend in the ICU."""
+    cohort = Cohort(stays.with_columns(first=pl.lit(first, pl.Int64), last=pl.lit(last, pl.Int64)))
+    length = pl.col("los_minutes")
+    cohort.step("all stays")
+    cohort.exclude("has ended, and not before it began", (length < 0).fill_null(True) | pl.col("ongoing"))
+    if job.looks_ahead:
+        cohort.exclude("lasts 6 hours or more", length < 360)
+        cohort.exclude("4 or more hours with a measurement", pl.col("measured_hours") < 4)
+        cohort.exclude("no gap over 12 hours", pl.col("gap_from").is_not_null())
+    else:
+        cohort.step(
+            "alive and in the ICU at the end of the hour", last=pl.min_horizontal(length, "death_minute") // 60 - 1
+        )
+        cohort.step("4 or more hours with a measurement so far", first=pl.col("monitored_from").fill_null(last + 1))
+        cohort.step("no gap over 12 hours so far", last=pl.col("gap_from") - 1)
+    cohort.exclude("aged 18 or more", pl.col("age") < 18)
+    return cohort
+
+
+def write_task(job: Job, samples: pl.DataFrame, attrition: pl.DataFrame, split: dict[str, str]) -> None:
+    columns = [
+        (pl.col(name) if name in samples.columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in SAMPLES.items()
+    ]
+    write_parquet(job.out / "samples.parquet", samples.select("stay_id", *columns, pl.col("^in_pool_test$")).sort(KEY))
+    write_csv(job.out / "attrition.csv", attrition.with_columns(version=pl.lit(job.about["version"])))
+    write_json(job.out / "split.json", split)
+
+
+def attrition_table(steps: list[tuple[str, int, int]]) -> pl.DataFrame:
+    return pl.DataFrame(steps, schema=["step", "stays", "samples"], orient="row")
+
+
+def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], members: pl.Series) -> None:
+    """Split and store. `members` are the stays that a split by id divides."""
+    if job.protocol.split == "stays_by_id":
+        assigned, about = splits.by_id(job.stays.filter(pl.col("stay_id").is_in(members.implode())))
+    else:
+        assigned, about = splits.by_time(job.stays, job.seed, job.about)
+    write_task(job, samples.join(assigned, on="stay_id", maintain_order="left"), attrition_table(steps), about)

@@ -1,0 +1,46 @@
+"""Hourly samples of a task that predicts a first onset."""
+
+import polars as pl
+
+from icubench.tasks.cohort import LAST_HOUR, Cohort, Job, base_cohort, finish
+
+_ONSET = pl.col("onset_hour")
+
+
+def supplied_onsets(job: Job) -> pl.DataFrame | None:
+    if job.task.kind not in (job.about.get("supplied") or []):
+        return None
+    return job.stays.select("stay_id", onset_hour=(pl.col(f"{job.task.kind}_onset_minute") // 60).cast(pl.Int32))
+
+
+def onset_cohort(job: Job, onsets: pl.DataFrame) -> Cohort:
+    """`onsets` has stay_id, onset_hour, and whatever else the task's own exclusions need."""
+    stays = job.stays.join(onsets, on="stay_id", how="left", maintain_order="left")
+    if not job.looks_ahead:
+        stays = stays.with_columns(pl.when(pl.col("los_minutes") // 60 >= _ONSET).then(_ONSET))
+    stays = stays.with_columns(
+        hospital_has_cases=_ONSET.is_not_null().any().over("hospital"),
+        hospital_charts_drugs=pl.col("charts_drugs").fill_null(True).any().over("hospital"),
+    )
+    cohort = base_cohort(job, stays, job.task.window_hours - 1, LAST_HOUR)
+    if job.looks_ahead:
+        cohort.step("hours within the stay", last=pl.col("los_minutes") // 60)
+        cohort.exclude("hospital has a case", pl.col("hospital").is_not_null() & ~pl.col("hospital_has_cases"))
+        cohort.exclude("no onset before hour 6", _ONSET < 6)
+    return cohort
+
+
+def labelled(job: Job, cohort: Cohort) -> pl.DataFrame:
+    horizon, ahead = job.task.horizon_hours, _ONSET - pl.col("hour")
+    if job.protocol.onset_labels == "before":
+        cohort.step("before onset", last=_ONSET - 1)
+        return cohort.samples((ahead <= horizon).fill_null(False))
+    cohort.step(f"at most {horizon} hours after onset", last=_ONSET + horizon)
+    on_grid = pl.min_horizontal(pl.col("los_minutes") // 60, LAST_HOUR) >= _ONSET
+    cohort.stays = cohort.stays.with_columns(pl.when(on_grid).then(_ONSET))
+    return cohort.samples((ahead <= horizon).fill_null(False))
+
+
+def finish_onset(job: Job, cohort: Cohort) -> None:
+    samples = labelled(job, cohort)
+    finish(job, samples, cohort.steps, cohort.stays["stay_id"])

@@ -1,0 +1,26 @@
+rule cohort:
+    input:
+        stays="results/data/{dataset}/stays.parquet",
+        signals="results/data/{dataset}/signals",
+        about="results/data/{dataset}/dataset.json",
+        tables="results/data/{dataset}/tables",
+    output:
+        samples="results/data/{dataset}/{task}/samples.parquet",
+        attrition="results/data/{dataset}/{task}/attrition.csv",
+        split="results/data/{dataset}/{task}/split.json",
+    log:
+        "results/logs/cohort/{dataset}/{task}.log",
+    wildcard_constraints:
+        task=plan.data.task_pattern(dos=False),
+    conda:
+        "../../envs/icubench.yaml"
+    threads: data_threads
+    resources:
+        mem_mb=data_memory,
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.task_spec(wildcards.dataset, wildcards.task),
+    shell:
+        run_script(
+            "cohort", "--spec {params.spec:q} --stays {input.stays:q} --samples {output.samples:q} --threads {threads}"
+        )

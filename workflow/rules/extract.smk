@@ -1,0 +1,62 @@
+def data_threads(wildcards):
+    return plan.data.threads(wildcards.dataset)
+
+
+def data_memory(wildcards, threads, attempt):
+    return plan.data.mem_mb(wildcards.dataset, threads, attempt)
+
+
+def data_runtime(wildcards, attempt):
+    return plan.data.runtime(wildcards.dataset, attempt)
+
+
+rule synthesize:
+    output:
+        folder=directory("results/synthetic/{dataset}"),
+    log:
+        "results/logs/synthesize/{dataset}.log",
+    conda:
+        "../../envs/icubench.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: attempt * (1000 + 60 * plan.data.size_mb(wildcards.dataset)),
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.origin_spec(wildcards.dataset),
+    shell:
+        run_script("synthesize", "--spec {params.spec:q} --folder {output.folder:q}")
+
+
+rule download:
+    output:
+        folder=directory("results/downloads/{dataset}"),
+    log:
+        "results/logs/download/{dataset}.log",
+    localrule: True  # compute nodes may have no internet
+    conda:
+        "../../envs/icubench.yaml"
+    params:
+        spec=lambda wildcards: plan.data.origin_spec(wildcards.dataset),
+    shell:
+        run_script("download", "--spec {params.spec:q} --folder {output.folder:q}")
+
+
+rule extract:
+    input:
+        raw=lambda wildcards: plan.data.raw_input(wildcards.dataset),
+    output:
+        tables=directory("results/data/{dataset}/tables"),
+    log:
+        "results/logs/extract/{dataset}.log",
+    conda:
+        "../../envs/icubench.yaml"
+    threads: data_threads
+    resources:
+        mem_mb=data_memory,
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.extract_spec(wildcards.dataset),
+    shell:
+        run_script(
+            "extract",
+            "--spec {params.spec:q} --tables {output.tables:q} --threads {threads} --mem-mb {resources.mem_mb}",
+        )

@@ -1,0 +1,22 @@
+rule resample:
+    input:
+        tables="results/data/{dataset}/tables",
+    output:
+        stays="results/data/{dataset}/stays.parquet",
+        hourly="results/data/{dataset}/hourly.parquet",
+        signals=directory("results/data/{dataset}/signals"),
+        about="results/data/{dataset}/dataset.json",
+        quality="results/data/{dataset}/quality.csv",
+        coverage="results/data/{dataset}/coverage.csv",
+    log:
+        "results/logs/resample/{dataset}.log",
+    conda:
+        "../../envs/icubench.yaml"
+    threads: data_threads
+    resources:
+        mem_mb=data_memory,
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.resample_spec(wildcards.dataset),
+    shell:
+        run_script("resample", "--spec {params.spec:q} --tables {input.tables:q} --threads {threads}")

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from icubench import job
+from icubench.config.datasets import DatasetSpec
+from icubench.sources.engine import Budget
+from icubench.sources.staging import extract
+
+
+def main(spec: job.Spec, tables: Path, threads: int, mem_mb: int) -> None:
+    """Scan a dataset's raw files once, into typed tables in shards."""
+    extract(DatasetSpec(**spec["dataset"]), tables, Budget(spec["shards"], threads, mem_mb))
+
+
+job.run(main)

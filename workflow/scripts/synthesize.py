@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from icubench import job
+from icubench.synthetic.layouts import generate
+
+
+def main(spec: job.Spec, folder: Path) -> None:
+    """Write invented stays in a public database's raw layout."""
+    generate(spec["source"], spec["stays"], spec["seed"], folder)
+
+
+job.run(main)
