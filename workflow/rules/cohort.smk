@@ -24,3 +24,32 @@ rule cohort:
         run_script(
             "cohort", "--spec {params.spec:q} --stays {input.stays:q} --samples {output.samples:q} --threads {threads}"
         )
+
+
+rule dos:
+    input:
+        tables="results/data/{dataset}/tables",
+        sofa="results/data/{dataset}/sofa.parquet",
+    output:
+        samples="results/data/{dataset}/{task}/samples.parquet",
+        pool="results/data/{dataset}/{task}/pool.parquet",
+        attrition="results/data/{dataset}/{task}/attrition.csv",
+        split="results/data/{dataset}/{task}/split.json",
+    log:
+        "results/logs/cohort/{dataset}/{task}.log",
+    wildcard_constraints:
+        task=plan.data.task_pattern(dos=True),
+    conda:
+        "../../envs/icubench.yaml"
+    threads: data_threads
+    resources:
+        mem_mb=data_memory,
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.task_spec(wildcards.dataset, wildcards.task),
+    shell:
+        run_script(
+            "dos",
+            "--spec {params.spec:q} --tables {input.tables:q} --sofa {input.sofa:q} --samples {output.samples:q} "
+            "--threads {threads}",
+        )

@@ -20,3 +20,22 @@ rule resample:
         spec=lambda wildcards: plan.data.resample_spec(wildcards.dataset),
     shell:
         run_script("resample", "--spec {params.spec:q} --tables {input.tables:q} --threads {threads}")
+
+
+rule sofa:
+    input:
+        tables="results/data/{dataset}/tables",
+    output:
+        sofa="results/data/{dataset}/sofa.parquet",
+    log:
+        "results/logs/sofa/{dataset}.log",
+    conda:
+        "../../envs/icubench.yaml"
+    threads: data_threads
+    resources:
+        mem_mb=data_memory,
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.sofa_spec(wildcards.dataset),
+    shell:
+        run_script("sofa", "--tables {input.tables:q} --sofa {output.sofa:q} --threads {threads}")

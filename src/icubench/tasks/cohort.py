@@ -101,18 +101,14 @@ def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Cohort:
     return cohort
 
 
-def write_task(job: Job, samples: pl.DataFrame, attrition: pl.DataFrame, split: dict[str, str]) -> None:
+def write_task(out: Path, samples: pl.DataFrame, attrition: pl.DataFrame, split: dict[str, str], version: str) -> None:
     columns = [
         (pl.col(name) if name in samples.columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in SAMPLES.items()
     ]
-    write_parquet(job.out / "samples.parquet", samples.select("stay_id", *columns, pl.col("^in_pool_test$")).sort(KEY))
-    write_csv(job.out / "attrition.csv", attrition.with_columns(version=pl.lit(job.about["version"])))
-    write_json(job.out / "split.json", split)
-
-
-def attrition_table(steps: list[tuple[str, int, int]]) -> pl.DataFrame:
-    return pl.DataFrame(steps, schema=["step", "stays", "samples"], orient="row")
+    write_parquet(out / "samples.parquet", samples.select("stay_id", *columns, pl.col("^in_pool_test$")).sort(KEY))
+    write_csv(out / "attrition.csv", attrition.with_columns(version=pl.lit(version)))
+    write_json(out / "split.json", split)
 
 
 def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], members: pl.Series) -> None:
@@ -121,4 +117,6 @@ def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], m
         assigned, about = splits.by_id(job.stays.filter(pl.col("stay_id").is_in(members.implode())))
     else:
         assigned, about = splits.by_time(job.stays, job.seed, job.about)
-    write_task(job, samples.join(assigned, on="stay_id", maintain_order="left"), attrition_table(steps), about)
+    attrition = pl.DataFrame(steps, schema=["step", "stays", "samples"], orient="row")
+    samples = samples.join(assigned, on="stay_id", maintain_order="left")
+    write_task(job.out, samples, attrition, about, job.about["version"])

@@ -1,0 +1,101 @@
+"""MIMIC-DOS (CARE, section 3): hours in which a calm, pain-free patient was hypotensive. Does SOFA then worsen?"""
+
+from pathlib import Path
+
+import polars as pl
+
+from icubench.clinical.mimic_code.tables import Tables
+from icubench.config.tasks import TaskSpec
+from icubench.errors import InputError
+from icubench.schemas import DOS_POOL, KEY
+from icubench.sources.shards import Shard, each, shards_of
+from icubench.tables import write_parquet
+from icubench.tasks.cohort import write_task
+from icubench.tasks.dos_features import with_bedside, with_features
+from icubench.tasks.dos_split import split_pool
+
+_PAPER = {"pool": 25_090, "pool, positive": 2_179, "locked": 1_000, "training and validation": 400}  # MIMIC-IV 3.1
+
+
+def _spaced(rows: pl.DataFrame, hours: int) -> pl.Series:
+    """Walking forward through each stay, keep a row only if it is far enough from the last one kept."""
+    kept, last = [], (None, 0)
+    for stay, hour in rows.select(KEY).iter_rows():
+        kept.append(stay != last[0] or hour - last[1] >= hours)
+        last = (stay, hour) if kept[-1] else last
+    return pl.Series(kept, dtype=pl.Boolean)
+
+
+def labelled_hours(sofa: pl.DataFrame, tables: Tables, task: TaskSpec) -> pl.DataFrame:
+    hours = sofa.join(tables.stays.select("stay_id", "subject_id", "last_hour"), on="stay_id", maintain_order="left")
+    total, stay = pl.col("sofa_total"), pl.col("stay_id")
+    ahead = [pl.when(stay.shift(-step) == stay).then(total.shift(-step)) for step in range(1, task.horizon_hours + 1)]
+    label = (pl.max_horizontal(ahead) - total >= task.dos.sofa_rise).fill_null(False)
+    hours = hours.with_columns(label=label.cast(pl.Int8), follow_up=pl.col("last_hour") - pl.col("hour"))
+    return with_bedside(hours, tables, task.dos.map_hold_minutes)
+
+
+def filtered(hours: pl.DataFrame, task: TaskSpec) -> dict[str, pl.DataFrame]:
+    """The hours left after each step."""
+    dos, follow_up = task.dos, task.horizon_hours if task.dos.full_follow_up else 1
+    filters = {
+        "hours with a SOFA score": pl.col("hour") >= 0,
+        f"pain at most {dos.max_pain:g}": pl.col("pain_max_last1h") <= dos.max_pain,
+        f"RASS above {dos.rass_above:g} and at most {dos.rass_at_most:g}": (pl.col("rass_min_last1h") > dos.rass_above)
+        & (pl.col("rass_max_last1h") <= dos.rass_at_most),
+        f"MAP below 65 for over {dos.low_map_minutes_over:g} minutes": (
+            pl.col("map_low_minutes_last1h_thr65") > dos.low_map_minutes_over
+        ),
+        f"follow-up of {follow_up} h": pl.col("follow_up") >= follow_up,
+    }
+    left = {}
+    for name, condition in filters.items():
+        left[name] = hours = hours.filter(condition)
+    return left | {"pool": hours.filter(_spaced(hours, dos.overlap_hours))}
+
+
+def _given_ids(file: str | None) -> pl.DataFrame:
+    schema = pl.Schema({"stay_id": pl.Int64, "hour": pl.Int32})
+    if file is None:
+        return pl.DataFrame(schema=schema)
+    try:
+        return pl.read_csv(file, infer_schema=False, glob=False).select(KEY).cast(schema).unique()
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{file}: {cause}. Give whole numbers in the columns stay_id and hour.") from None
+
+
+def _counts(steps: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    rows = [(name, left["stay_id"].n_unique(), left.height) for name, left in steps.items()]
+    return pl.DataFrame(rows, schema=["step", "stays", "samples"], orient="row")
+
+
+def build(tables: Path, sofa_file: Path, out: Path, task: TaskSpec, seed: int, threads: int = 1) -> None:
+    sofa, given, shards = pl.read_parquet(sofa_file, glob=False), _given_ids(task.dos.locked_ids), shards_of(tables)
+    for stay, hour in given.join(sofa, on=KEY, how="anti").sort(KEY).head(1).rows():
+        raise InputError(f"{task.dos.locked_ids}: stay {stay} has no hour {hour} in {sofa_file}. Check the release.")
+
+    def work(shard: Shard) -> tuple[pl.DataFrame, pl.DataFrame]:
+        charted = Tables(shard)
+        hours = labelled_hours(sofa, charted, task)
+        steps = filtered(hours, task)
+        locked = hours.join(given, on=KEY, how="semi").with_columns(given=True)
+        rows = pl.concat([locked, steps["pool"].join(given, on=KEY, how="anti").with_columns(given=False)])
+        return with_features(rows, charted), _counts(steps)
+
+    parts = each(work, shards, threads, out.name)
+    pool = pl.concat(rows for rows, _ in parts).sort(KEY).with_columns(patient_id=pl.col("subject_id").cast(pl.String))
+    samples, about = split_pool(pool.select(*KEY, "patient_id", "label", "given"), task.dos, seed)
+    drawn = {
+        "pool, positive": samples.filter(label=1),
+        "locked": samples.filter(split="test"),
+        "training and validation": samples.filter(pl.col("split").is_in(["train", "val"])),
+    }
+    attrition = (
+        pl.concat([*(counts for _, counts in parts), _counts(drawn)]).group_by("step", maintain_order=True).sum()
+    )
+    attrition = attrition.with_columns(paper_samples=pl.col("step").replace_strict(_PAPER, default=None))
+    write_parquet(
+        out / "pool.parquet", pool.select("stay_id", *(pl.col(n).cast(t) for n, t in DOS_POOL.items()), "time")
+    )
+    write_task(out, samples, attrition, about, shards[0].about["version"])

@@ -1,0 +1,86 @@
+"""The 22 features of CARE's Table 3, from minute-level events. Nothing after an hour's end is used."""
+
+import polars as pl
+
+from icubench.clinical.mimic_code.pressors import norepinephrine_equivalents
+from icubench.clinical.mimic_code.tables import NUMBER, TIME, Tables, hour_of
+from icubench.clinical.mimic_code.urine import urine_rates
+from icubench.clinical.signals import KEY
+
+_HOUR = pl.duration(hours=1)
+
+
+def _hypotension(tables: Tables, hold_minutes: int) -> pl.DataFrame:
+    """Minutes of each hour with a pressure, and with a low one. A reading holds until the next, for a time."""
+    until = pl.min_horizontal(TIME.shift(-1).over("stay_id"), TIME + pl.duration(minutes=hold_minutes))
+    rows = tables.pressures.sort("stay_id", TIME).with_columns(until=until)
+    touched = pl.int_ranges("hour", hour_of(pl.col("until")) + 1, dtype=pl.Int32)
+    end = pl.col("zero") + pl.duration(hours="hour")
+    overlap = (pl.min_horizontal("until", end) - pl.max_horizontal(TIME, end - _HOUR)).dt.total_seconds()
+    seconds = pl.col("seconds")
+    return (
+        rows.with_columns(hour=touched)
+        .explode("hour")
+        .with_columns(seconds=overlap.clip(lower_bound=0))
+        .group_by(KEY)
+        .agg(
+            map_covered_minutes_last1h=seconds.sum() / 60,
+            map_low_minutes_last1h_thr65=(seconds * (pl.col("map") < 65)).sum() / 60,
+            map_low_minutes_last1h_thr60=(seconds * (pl.col("map") < 60)).sum() / 60,
+        )
+    )
+
+
+def with_bedside(hours: pl.DataFrame, tables: Tables, hold_minutes: int) -> pl.DataFrame:
+    """Add what the three discordance filters need."""
+    pain = tables.on_grid(tables.chart(223791).filter(NUMBER.is_between(0, 10)))
+    rass = tables.on_grid(tables.chart(228096).filter(NUMBER.is_between(-5, 4)))
+    for summary in (
+        pain.group_by(KEY).agg(pain_max_last1h=NUMBER.max()),
+        rass.group_by(KEY).agg(rass_min_last1h=NUMBER.min(), rass_max_last1h=NUMBER.max(), rass_n_last1h=pl.len()),
+        _hypotension(tables, hold_minutes),
+    ):
+        hours = hours.join(summary, on=KEY, how="left", maintain_order="left")
+    return hours.with_columns(pl.col("^map_.*minutes.*$", "rass_n_last1h").fill_null(0))
+
+
+def _latest(samples: pl.DataFrame, rows: pl.DataFrame, value: pl.Expr, hours: int, by: str = "stay_id") -> pl.Series:
+    """The last value in (t - hours, t]; of several at one time, the greatest. `samples` is sorted by time."""
+    rows = rows.select(by, TIME, latest=value).drop_nulls().sort(TIME, "latest")
+    found = samples.join_asof(rows, left_on="time", right_on="charttime", by=by, check_sortedness=False)
+    return found.select(pl.when(pl.col("time") - pl.duration(hours=hours) < TIME).then("latest")).to_series()
+
+
+def _within(value: pl.Expr, low: float, high: float) -> pl.Expr:
+    return pl.when(value > low, value <= high).then(value)
+
+
+def with_features(samples: pl.DataFrame, tables: Tables) -> pl.DataFrame:
+    """Add the rest, to rows that have the bedside features, SOFA, `time` and `subject_id`."""
+    rates = tables.chart(220045).join(samples, on="stay_id", how="semi").filter(NUMBER > 0, NUMBER < 300)
+    doses = (
+        samples.lazy()
+        .select(*KEY, "time")
+        .join(norepinephrine_equivalents(tables).lazy(), on="stay_id")
+        .filter(pl.col("start") < pl.col("time"), pl.col("end") > pl.col("time") - _HOUR)
+    )
+    for summary in (
+        tables.pressures.join(samples, on=KEY, how="semi").group_by(KEY).agg(map_median_last1h=pl.col("map").median()),
+        tables.on_grid(rates).group_by(KEY).agg(hr_median_last1h=NUMBER.median()),
+        doses.group_by(KEY).agg(norepi_eq_dose_max_1h=pl.col("dose").max()).collect(),
+    ):
+        samples = samples.join(summary, on=KEY, how="left")
+    samples = samples.sort("time")
+    celsius = pl.when(pl.col("itemid") == 223761).then((NUMBER - 32) / 1.8).otherwise(NUMBER).round(2)
+    rass = [pl.col(f"rass_{part}_last1h").cast(pl.Int64) for part in ("min", "max", "n")]
+    return samples.with_columns(
+        pl.col("norepi_eq_dose_max_1h").fill_null(0),
+        rass_window_last1h=pl.format("{}..{} (n={})", *rass),
+        has_map_coverage_last1h=pl.col("map_covered_minutes_last1h") > 0,
+        lactate_latest_6h=_latest(samples, tables.labs(50813), _within(NUMBER, 0, 50), 6, "subject_id"),
+        wbc_latest_24h=_latest(samples, tables.labs(51301), _within(NUMBER, 0, 1000), 24, "subject_id"),
+        urine_output_mlkghr_6h=_latest(samples, urine_rates(tables), pl.col("mlkghr_6h"), 6),
+        spo2_latest_1h=_latest(samples, tables.chart(220277), _within(NUMBER, 0, 100), 1),
+        temperature_latest_4h=_latest(samples, tables.chart(223761, 223762), _within(celsius, 21, 49), 4),
+        rhythm_recent_6h=_latest(samples, tables.chart(220048), pl.col("value").str.strip_chars(), 6),
+    )

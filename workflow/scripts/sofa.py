@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import polars as pl
+
+from icubench import job
+from icubench.clinical.mimic_code.sofa import hourly_sofa
+from icubench.clinical.mimic_code.tables import Tables
+from icubench.sources.shards import each, shards_of
+from icubench.tables import write_parquet
+
+
+def main(tables: Path, sofa: Path, threads: int) -> None:
+    """Write MIMIC-IV's hourly SOFA, on mimic-code's grid."""
+    parts = each(lambda shard: hourly_sofa(Tables(shard)), shards_of(tables), threads, "SOFA")
+    write_parquet(sofa, pl.concat(parts).sort("stay_id", "hour"))
+
+
+job.run(main)
