@@ -12,6 +12,7 @@ include: "workflow/rules/models.smk"
 include: "workflow/rules/llm.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/study.smk"
 
 
 rule all:

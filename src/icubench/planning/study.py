@@ -1,0 +1,52 @@
+"""The jobs of the case viewer and of the clinician study's results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from icubench import bundled
+from icubench.planning import fingerprint
+from icubench.planning.entry import UNTRAINED, Entry
+from icubench.planning.llm import transcript
+
+if TYPE_CHECKING:
+    from icubench.planning.plan import Plan
+
+
+def _name(entry: Entry) -> str:
+    method = "" if entry.method == "supervised" else f", {entry.method}"
+    origin = "" if entry.trained_on in (UNTRAINED, entry.dataset) else f", trained on {entry.trained_on}"
+    return entry.model + method + origin
+
+
+def viewer_inputs(plan: "Plan") -> list[str]:
+    cohorts = [path for dataset, task in plan.cells for path in plan.cohort_files(dataset, task)]
+    predictions = [entry.predictions for entry in plan.llm.entries + plan.fitted.entries]
+    return [*cohorts, *predictions, *map(transcript, plan.llm.entries)]
+
+
+def viewer_spec(plan: "Plan") -> str:
+    entries = plan.llm.entries + plan.fitted.entries
+    cells = []
+    for dataset, task in plan.cells:
+        answers = [
+            {"name": _name(entry), "stem": entry.stem, "is_llm": entry.model in plan.llm.jobs}
+            for entry in entries
+            if (entry.dataset, entry.task) == (dataset, task)
+        ]
+        cells += [{"cohort": plan.cohort(dataset, task), "entries": answers}] if answers else []
+    pages = sorted((bundled.PACKAGE / "study" / "pages").glob("*.html"))
+    return fingerprint.spec(
+        cells=cells,
+        cases=plan.config.llm.viewer_cases,
+        seed=plan.config.seed,
+        upstream=fingerprint.digest([entry.key for entry in entries], [plan.cohort_key(*cell) for cell in plan.cells]),
+        code=fingerprint.code(fingerprint.script("cases"), *pages),
+    )
+
+
+def results_spec(name: str) -> str:
+    ratings = sorted(Path("study", name, "ratings").glob("*.jsonl"))
+    return fingerprint.spec(
+        ratings=fingerprint.digest([fingerprint.file(path) for path in ratings]),
+        code=fingerprint.code(fingerprint.script("study_results")),
+    )

@@ -1,0 +1,74 @@
+"""The HTML of the case viewer and of the rating page: escaped text, inline SVG, no script and no outside file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from icubench.features.case import Case
+from icubench.llm.chart import Chart, Series, number
+from icubench.variables import DOS_FEATURES
+
+PAGES = Path(__file__).parent / "pages"
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
+VITALS = ("hr", "map", "sbp", "dbp", "resp", "o2sat", "temp", "urine")
+LEFT, RIGHT, TOP, BOTTOM = 38, 212, 8, 72  # of the plotting area, in a 220 by 90 picture
+
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(PAGES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_JINJA.filters["number"] = number
+_JINJA.globals |= {"policy": POLICY, "left": LEFT, "right": RIGHT}
+
+
+@dataclass(frozen=True)
+class Plot:
+    series: Series
+    points: list[tuple[float, float, int, float, bool]]  # x, y, hour, value, measured in that hour
+    band: tuple[float, float]  # the reference range's top and height
+    ticks: list[tuple[float, float]]  # y, value
+
+
+def plot(series: Series) -> Plot:
+    low, high = min(*series.values, series.normal[0]), max(*series.values, series.normal[1])
+    hours: Sequence[int] = series.hours
+
+    def y(value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * (value - low) / (high - low), 1)
+
+    def x(hour: int) -> float:
+        return round(LEFT + 5 + (RIGHT - LEFT - 10) * (hour - hours[0]) / max(1, hours[-1] - hours[0]), 1)
+
+    points = [
+        (x(hour), y(value), hour, value, fresh is not None)
+        for hour, value, fresh in zip(hours, series.carried, series.measured, strict=True)
+        if value is not None
+    ]
+    band = y(series.normal[1]), y(series.normal[0]) - y(series.normal[1])
+    return Plot(series, points, band, [(y(high), high), (y(low), low)])
+
+
+def record_of(case: Case) -> dict[str, Any]:
+    """What record.html draws."""
+    chart = Chart(case)
+    others = sorted((each for each in chart.series() if each.name not in VITALS), key=lambda each: each.label.lower())
+    return {
+        "patient": chart.patient(),
+        "hours": case.hours,
+        "groups": {
+            "Vital signs": list(map(plot, chart.series(VITALS))),
+            "Laboratory and other": list(map(plot, others)),
+        },
+        "unmeasured": [] if case.facts else chart.unmeasured(),
+        "facts": chart.facts(name for name in DOS_FEATURES if name in case.facts),
+    }
+
+
+def page(name: str, /, **values: Any) -> str:
+    return _JINJA.get_template(f"{name}.html").render(values)

@@ -1,0 +1,37 @@
+from icubench.planning import study as study_plan
+
+
+# Not part of the default run or of the report: these pages hold patient data.
+rule cases:
+    input:
+        results=lambda wildcards: study_plan.viewer_inputs(plan),
+    output:
+        index="results/cases/index.html",
+    log:
+        "results/logs/cases.log",
+    conda:
+        "../../envs/icubench.yaml"
+    resources:
+        mem_mb=lambda wildcards, attempt: 3000 * attempt,
+        runtime=lambda wildcards, attempt: 30 * attempt,
+    params:
+        spec=lambda wildcards: study_plan.viewer_spec(plan),
+    shell:
+        run_script("cases", "--spec {params.spec:q} --index {output.index:q}")
+
+
+rule study_results:
+    input:
+        study="study/{name}/study.json",
+    output:
+        summary="results/study/{name}/summary.csv",
+        ratings="results/study/{name}/ratings.csv",
+    log:
+        "results/logs/study/{name}.log",
+    localrule: True
+    conda:
+        "../../envs/icubench.yaml"
+    params:
+        spec=lambda wildcards: study_plan.results_spec(wildcards.name),
+    shell:
+        run_script("study_results", "--study {input.study:q} --summary {output.summary:q} --ratings {output.ratings:q}")

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from icubench import job
+from icubench.job import Spec
+from icubench.study.viewer import write_viewer
+
+
+def main(spec: Spec, index: Path) -> None:
+    """Write the local case viewer."""
+    write_viewer(spec, index)
+    print(f"Open {index}. It holds patient data: keep it on this machine.")
+
+
+if __name__ == "__main__":
+    job.run(main)

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from icubench import job
+from icubench.study.analysis import ratings_table, summarise
+from icubench.study.storage import load_ratings, load_study
+from icubench.tables import write_csv
+
+
+def main(study: Path, summary: Path, ratings: Path) -> None:
+    """Turn a study's ratings so far into means, intervals and tests."""
+    drawn = load_study(study.parent)
+    given = list(load_ratings(study.parent, drawn).values())
+    write_csv(ratings, ratings_table(given))
+    write_csv(summary, summarise(given))
+    print(f"{summary}: from {len(given)} of {sum(len(rater.order) for rater in drawn.raters.values())} ratings")
+
+
+if __name__ == "__main__":
+    job.run(main)
