@@ -23,7 +23,7 @@ def write_predictions(path: Path, table: pl.DataFrame, about: dict[str, Any]) ->
     write_parquet(path, table.select("stay_id", *columns).sort(KEY), {"icubench": stamp})
 
 
-def read_about(path: Path) -> dict[str, Any]:
+def read_about(path: Path | str) -> dict[str, Any]:
     about: dict[str, Any] = json.loads(pl.read_parquet_metadata(path).get("icubench", "{}"))
     if "format_version" not in about:
         raise InputError(f"{path} is not an icubench predictions file. Pick one under results/predictions/.")
@@ -32,6 +32,6 @@ def read_about(path: Path) -> dict[str, Any]:
     return about
 
 
-def read_predictions(path: Path) -> pl.DataFrame:
+def read_predictions(path: Path | str) -> pl.DataFrame:
     read_about(path)
     return pl.read_parquet(path, glob=False)

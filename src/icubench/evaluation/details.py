@@ -51,9 +51,11 @@ def alarms(rows: pl.DataFrame) -> dict[str, Any]:
 def score_bins(rows: pl.DataFrame) -> dict[str, list[Any]]:
     """Samples pooled by score, lowest first, in bins of about equal size that never divide a tie."""
     binned = rows.with_columns(bin=(pl.col("score").rank("min").cast(pl.Int64) - 1) * SCORE_BINS // len(rows))
-    # `patients` counts each patient in one bin only, so that pooled bins hold at least the sum.
+    # `patients` counts each patient in one bin only, so pooled bins hold at least its sum, or any `distinct`.
     counted = pl.int_range(pl.len()).over("patient_id") == pl.len().over("patient_id") // 2
     summary = binned.with_columns(counted=counted).group_by("bin")
     columns = {"n": pl.len(), "positives": pl.col("label").sum(), "patients": pl.col("counted").sum()}
-    table = summary.agg(**columns, score=pl.col("score").clip(0, 1).mean().round(6))
+    table = summary.agg(
+        **columns, distinct=pl.col("patient_id").n_unique(), score=pl.col("score").clip(0, 1).mean().round(6)
+    )
     return table.sort("bin").drop("bin").to_dict(as_series=False)

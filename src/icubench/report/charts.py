@@ -22,7 +22,7 @@ THEME = {
 
 def _chart(rows: pl.DataFrame, *columns: str) -> alt.Chart:
     values = rows.select(list(dict.fromkeys(columns))).fill_nan(None).to_dicts()
-    return alt.Chart({"values": values})  # type: ignore[arg-type]
+    return alt.Chart(alt.InlineData(values=values))
 
 
 def _colour(rows: pl.DataFrame, column: str) -> alt.Color:
@@ -51,7 +51,7 @@ def dots(rows: pl.DataFrame, metric: str, title: str, label: str = "name", colou
         [base.mark_rule(strokeWidth=2, opacity=0.55).encode(alt.X(f"{ends[0]}:Q", **axis), x2=ends[1])] if ends else []
     )
     layers.append(base.mark_point(filled=True, size=60, opacity=1).encode(alt.X(f"{metric}:Q", **axis)))
-    return alt.layer(*layers).properties(width=210, height=max(22 * len(order), 13 * len(rows) if grouped else 0, 44))
+    return alt.layer(*layers).properties(width=230, height=max(22 * len(order), 13 * len(rows) if grouped else 0, 44))
 
 
 def curves(rows: pl.DataFrame, x: str, y: str, titles: tuple[str, str], diagonal: bool, points: bool = False) -> Any:
@@ -63,7 +63,7 @@ def curves(rows: pl.DataFrame, x: str, y: str, titles: tuple[str, str], diagonal
         order="index:Q",
     )
     top = float(max(rows[x].to_numpy().max(), rows[y].to_numpy().max()))
-    return alt.layer(*([_reference([0, top], [0, top])] * diagonal), lines).properties(width=WIDTH, height=HEIGHT)
+    return alt.layer(*([_reference([0.0, top], [0.0, top])] * diagonal), lines).properties(width=WIDTH, height=HEIGHT)
 
 
 def learning(curve: pl.DataFrame, rivals: pl.DataFrame) -> Any:

@@ -33,15 +33,14 @@ class Disclosure:
         restricted = pl.col("dataset").is_in(list(self.restricted)) if self.restricted else pl.lit(False)
         return (patients.is_between(1, self.min_group - 1) | (restricted & rare_outcome)).fill_null(False)
 
-    def pooled(self, bins: dict[str, list[Any]], most: int) -> pl.DataFrame:
+    def pooled(self, bins: dict[str, list[Any]], most: int, synthetic: bool = False) -> pl.DataFrame:
         """Neighbouring score bins joined into at most `most`, each with at least `min_group` patients."""
-        wanted = max(self.min_group, sum(bins["patients"]) / most)
-        group, number, held = [], 0, 0
-        for patients in bins["patients"]:
+        group, number, samples, counted, most_distinct = [], 0, 0, 0, 0
+        for n, patients, distinct in zip(bins["n"], bins["patients"], bins["distinct"], strict=True):
             group.append(number)
-            held += patients
-            if held >= wanted:
-                number, held = number + 1, 0
+            samples, counted, most_distinct = samples + n, counted + patients, max(most_distinct, distinct)
+            if samples >= sum(bins["n"]) / most and (synthetic or max(counted, most_distinct) >= self.min_group):
+                number, samples, counted, most_distinct = number + 1, 0, 0, 0
         table = pl.DataFrame(bins).with_columns(group=np.minimum(group, max(number - 1, 0)))
         score = (pl.col("score") * pl.col("n")).sum() / pl.col("n").sum()
-        return table.group_by("group").agg(pl.col("n", "positives", "patients").sum(), score).sort("group")
+        return table.group_by("group").agg(pl.col("n", "positives").sum(), score).sort("group")

@@ -24,7 +24,7 @@ pulse_figure5:
   keys: [model, method]
   values: [auroc, cost_per_sample, seconds_per_sample]
   rows:
-    - [gemini_2.5_flash, aggregation, 0.606, 0.001, 1.91]
+    - [gemini_2_5_flash, aggregation, 0.606, 0.001, 1.91]
     - [o3, hybrid, 0.753, 0.065, 41.0]
     - [claude_sonnet_4, hybrid, null, 0.146, null]
 pulse_figure14:
@@ -68,14 +68,14 @@ care_table1:
   values: [valid_rate, tpr, tnr, balanced_accuracy, g_mean, mcc, tokens_per_sample]
   rows:
     - [gpt_oss_120b, single_pass, 1.0, 0.198, 0.834, 0.516, 0.4064, 0.0415, 1155.47]
-    - [qwen3.5_122b, single_pass, 0.998, 0.38, 0.6004, 0.4902, 0.4777, -0.0201, 745.42]
-    - [llada2.1_flash, single_pass, 0.981, 0.9388, 0.0692, 0.504, 0.255, 0.0162, 834.67]
-    - [care_panel, majority_vote, 0.994, 0.4289, 0.5596, 0.491, 0.4697, -0.0197, 2739.65]
-    - [care_panel, rsmad, 0.997, 0.2751, 0.7435, 0.5093, 0.4523, 0.021, 12912.39]
-    - [care_panel, confmad, 1.0, 0.336, 0.662, 0.499, 0.4716, -0.0021, 20458.34]
+    - [qwen_3_5_122b, single_pass, 0.998, 0.38, 0.6004, 0.4902, 0.4777, -0.0201, 745.42]
+    - [llada_2_1_flash, single_pass, 0.981, 0.9388, 0.0692, 0.504, 0.255, 0.0162, 834.67]
+    - [care_agents, majority_vote, 0.994, 0.4289, 0.5596, 0.491, 0.4697, -0.0197, 2739.65]
+    - [care_agents, rsmad, 0.997, 0.2751, 0.7435, 0.5093, 0.4523, 0.021, 12912.39]
+    - [care_agents, confmad, 1.0, 0.336, 0.662, 0.499, 0.4716, -0.0021, 20458.34]
     - [gpt_oss_120b, care, 1.0, 0.522, 0.57, 0.546, 0.5455, 0.0921, 7771.52]
-    - [qwen3.5_122b, care, 1.0, 0.652, 0.356, 0.504, 0.4818, 0.0084, 7168.53]
-    - [llada2.1_flash, care, 0.999, 0.6232, 0.366, 0.4946, 0.4776, -0.0111, 7246.58]
+    - [qwen_3_5_122b, care, 1.0, 0.652, 0.356, 0.504, 0.4818, 0.0084, 7168.53]
+    - [llada_2_1_flash, care, 0.999, 0.6232, 0.366, 0.4946, 0.4776, -0.0111, 7246.58]
     - [logistic_regression, supervised, null, 0.564, 0.566, null, null, null, null]
     - [random_forest, supervised, null, 0.546, 0.668, null, null, null, null]
 care_table2:

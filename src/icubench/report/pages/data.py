@@ -73,6 +73,6 @@ def sections(inputs: Inputs) -> list[Section]:
             Table(f"splits-{dataset}", "Splits", splits),
             *_quality(inputs, dataset),
         ]
-        text = f"Source {about['source']}, version {about['version']}, protocol {about['protocol']}."
+        text = f"{about['version']}, under the {about['protocol']} protocol."
         result.append(Section(dataset, text, "", blocks))
     return result or [Section("Datasets", "", "No dataset was extracted. See results/logs.", [])]

@@ -16,7 +16,9 @@ BANDS = ("up to 0.3", "0.3 to 0.7", "from 0.7")
 def _overlap(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
     figures = []
     for row in locked.filter(IS_LOCAL, pl.col("auroc_low") < pl.col("auroc_high")).head(6).to_dicts():
-        pooled = inputs.disclosure.pooled(inputs.bins[tuple(row[key] for key in CELL + ENTRY)], 200)
+        pooled = inputs.disclosure.pooled(
+            inputs.bins[tuple(row[key] for key in CELL + ENTRY)], 200, inputs.is_synthetic(row["dataset"])
+        )
         band = (pl.col("score") > 0.3).cast(pl.Int8) + (pl.col("score") >= 0.7)
         counts = pooled.group_by(band=band).agg(
             Worsens=pl.col("positives").sum(), Stable=(pl.col("n") - pl.col("positives")).sum()

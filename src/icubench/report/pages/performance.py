@@ -20,13 +20,17 @@ def _curves(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> list
     for row in _leaders(rows).to_dicts():
         bins, name = inputs.bins[tuple(row[key] for key in CELL + ENTRY)], pl.lit(row["name"])
         true, seen = pl.col("positives").cum_sum(), pl.col("n").cum_sum()
-        points = inputs.disclosure.pooled(bins, 100).reverse()
+        points = inputs.disclosure.pooled(bins, 100, inputs.is_synthetic(dataset)).reverse()
         points = points.select(
             name=name, tpr=true / true.max(), fpr=(seen - true) / (seen - true).max(), ppv=true / seen
         )
         ranking += [points.head(1).with_columns(tpr=0.0, fpr=0.0), points]
         observed = pl.col("positives") / pl.col("n")
-        calibration.append(inputs.disclosure.pooled(bins, 10).select("score", name=name, observed=observed))
+        calibration.append(
+            inputs.disclosure.pooled(bins, 8, inputs.is_synthetic(dataset)).select(
+                "score", name=name, observed=observed
+            )
+        )
     if not ranking or max(map(len, calibration)) < 2:
         return []
     points, pooled = pl.concat(ranking), pl.concat(calibration)

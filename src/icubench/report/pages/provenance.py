@@ -24,7 +24,7 @@ def sections(inputs: Inputs) -> list[Section]:
                 "Task": row["task"],
                 "Dataset": row["dataset"],
                 "Model": row["name"],
-                "Data version": f"{row['source']} {row['data_version']}",
+                "Data version": row["data_version"] or "",
                 "Protocol": row["protocol"],
                 "Seed": str(row["seed"]),
                 "Code": row["code"] or "",

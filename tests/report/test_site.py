@@ -1,0 +1,119 @@
+"""The site, built by the workflow and opened from disk in Chromium."""
+
+import re
+import shutil
+import xml.etree.ElementTree as ElementTree
+
+import polars as pl
+import pytest
+from playwright.sync_api import sync_playwright
+
+from icubench.report.site import PAGES
+from tests.workflow.harness import Project
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("site")]
+TITLE = "<script>document.title = 'ran'</script> & co"
+MIMIC = {"source": "mimic_iv", "synthetic": {"stays": 700}}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    datasets = [
+        {"name": "one", **MIMIC},
+        {"name": "two", **MIMIC, "protocol": "yaib"},
+        {"name": "few", "source": "eicu", "synthetic": {"stays": 60}},
+    ]
+    project = Project.create(
+        tmp_path_factory.mktemp("site"),
+        datasets=datasets,
+        tasks=["aki", "dos"],
+        models=["logistic_regression", "broken"],
+        transfer=True,
+        day_zero={"models": ["logistic_regression"], "repeats": 1, "first": 200},
+        report={"title": TITLE, "umap": True, "min_group": 8},
+    )
+    project.write("config/models/broken.yaml", "kind: xgboost\nparams: {depth: 1}\ntasks: [aki]\ndatasets: [one]")
+    project.run(succeeds=False)
+    (project.folder / "config/models/broken.yaml").write_text("kind: prevalence\ntasks: [aki]\ndatasets: [one]")
+    shutil.copytree(project.folder / "results/report", project.folder / "results/after_failure")
+    project.run("--", "papers")
+    return project.folder / "results"
+
+
+@pytest.fixture
+def page(results):
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        page, faults = browser.new_page(viewport={"width": 390, "height": 800}), []
+        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: None if request.url.startswith(results.as_uri()) else faults.append(request))
+        yield page
+        browser.close()
+    assert faults == []
+
+
+def column(page, heading):
+    table = page.locator("#leaderboard")
+    number = table.locator("th").all_text_contents().index(heading) + 1
+    return table.locator(f"tbody tr:not([hidden]) td:nth-child({number})").all_text_contents()
+
+
+def test_every_page_fits_a_phone_and_shows_its_figures(page, results):
+    for name in PAGES:
+        page.goto((results / "report" / f"{name}.html").as_uri())
+        assert page.locator("h1").inner_text() == TITLE and page.title() != "ran"
+        assert "Synthetic data" in page.locator(".warning").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)"), name
+    page.goto((results / "report/llms.html").as_uri())
+    assert "List an LLM" in page.locator(".empty").first.inner_text()
+
+
+def test_sorting_and_filtering(page, results):
+    page.goto((results / "report/index.html").as_uri())
+    table, board = page.locator("#leaderboard"), pl.read_csv(results / "leaderboard.csv")
+    table.get_by_label("Task").select_option("aki")
+    table.get_by_label("Dataset").select_option("one")
+    expected = sorted(board.filter(task="aki", dataset="one")["auroc"].drop_nulls())
+    for order in (expected[::-1], expected):
+        table.get_by_role("button", name="AUROC").click()
+        assert [text.split()[0] for text in column(page, "AUROC") if text] == [f"{value:.3f}" for value in order]
+    table.get_by_label("Search").fill("broken")
+    assert len(column(page, "Model")) == len(board.filter(task="aki", dataset="one", model="broken")) > 0
+
+
+def test_a_failure_is_on_the_first_page(page, results):
+    page.goto((results / "after_failure/index.html").as_uri())
+    assert "broken" in page.locator(".card .headline").first.inner_text()
+    assert "failed: see results/logs/fit/broken/aki/one.log" in column(page, "Status")
+
+
+def test_figures_of_a_few_patients_are_withheld(page, results):
+    page.goto((results / "report/index.html").as_uri())
+    page.locator("#leaderboard").get_by_label("Dataset").select_option("few")
+    assert set(column(page, "Status")) == {"withheld: too few patients"} and set(column(page, "AUROC")) == {""}
+    assert not list((results / "report/figures").glob("*-aki-few.svg"))
+
+
+def test_the_site_holds_every_kind_of_figure_and_no_id(results):
+    figures = list((results / "report/figures").glob("*.svg"))
+    kinds = ["auroc", "auprc", "roc", "precision-recall", "calibration", "subgroups", "protocols", "transfer"]
+    kinds += ["day-zero", "tpr-tnr", "overlap", "umap-purity", "umap-prevalence", "coverage"]
+    assert [kind for kind in kinds if not any(path.name.startswith(kind) for path in figures)] == []
+    assert all("SYNTHETIC" in "".join(ElementTree.parse(path).getroot().itertext()) for path in figures)
+    ids = set(pl.read_parquet(results / "data/one/stays.parquet")["stay_id"].cast(pl.String))
+    for path in (results / "report").rglob("*.*"):
+        assert not ids & set(re.findall(r"(?<![\d.])\d{6,}", path.read_text())), path
+
+
+def test_the_papers_tables_stand_beside_ours(results):
+    ours = pl.read_csv(results / "leaderboard.csv").filter(test_set="locked", dataset="one", trained_on="one")
+    row = pl.read_csv(results / "papers/care_table1.csv").filter(dataset="one").row(0, named=True)
+    assert (row["tpr"], row["paper_tpr"]) == (ours["tpr"].item(), 0.564)
+    row = pl.read_csv(results / "papers/pulse_table8.csv").filter(dataset="two", split="train").row(0, named=True)
+    train = pl.read_parquet(results / "data/two/aki/samples.parquet").filter(split="train")
+    assert (row["positive_samples"], row["paper_positive_samples"]) == (train["label"].sum(), 254850)
