@@ -53,3 +53,22 @@ rule dos:
             "--spec {params.spec:q} --tables {input.tables:q} --sofa {input.sofa:q} --samples {output.samples:q} "
             "--threads {threads}",
         )
+
+
+rule export_meds:
+    input:
+        stays="results/data/{dataset}/stays.parquet",
+        samples="results/data/{dataset}/{task}/samples.parquet",
+    output:
+        folder=directory("results/meds/{dataset}/{task}"),
+    log:
+        "results/logs/export_meds/{dataset}/{task}.log",
+    conda:
+        "../../envs/icubench.yaml"
+    resources:
+        mem_mb=data_memory,
+        runtime=data_runtime,
+    params:
+        spec=lambda wildcards: plan.data.export_spec(wildcards.dataset, wildcards.task),
+    shell:
+        run_script("export_meds", "--stays {input.stays:q} --samples {input.samples:q} --folder {output.folder:q}")

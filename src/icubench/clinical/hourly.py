@@ -44,9 +44,9 @@ def _monitoring(grid: pl.DataFrame, measured: np.ndarray) -> pl.DataFrame:
     )
 
 
-def resample(records: Records, choices: Extraction, rounds_to_zero: bool = False) -> Resampled:
+def resample(records: Records, choices: Extraction) -> Resampled:
     minute, variable, value = pl.col("minute"), pl.col("variable"), pl.col("value")
-    hour = minute.sign() * (minute.abs() // 60) if rounds_to_zero and choices.binning == "yaib" else minute // 60
+    hour = minute.sign() * (minute.abs() // 60) if choices.binning == "yaib" else minute // 60
     hours = (pl.col("los_minutes") // 60).clip(-1, LAST_HOUR).fill_null(-1) + 1
     places = records.stays.select("stay_id", hours=hours, first_row=hours.cum_sum() - hours)
     grid = (

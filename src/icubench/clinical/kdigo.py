@@ -61,7 +61,8 @@ def yaib_oliguria(signals: pl.DataFrame) -> pl.DataFrame:
     rates = rows_of(signals, "urine_rate")
     if rates.is_empty() or not rates["value"].count():
         hours = pl.col("hour").diff().over("stay_id") + 1
-        rows = rows_of(signals, "urine").sort("stay_id", "minute", "value")
+        # The order of one minute's volumes matters here, so each source fixes it: by row id, where it has one.
+        rows = rows_of(signals, "urine").sort("stay_id", "minute", maintain_order=True)
         rates = rows.with_columns(pl.col("value") / pl.when(hours <= 24).then(hours).otherwise(1))
     weights = rows_of(signals, "weight").group_by("stay_id").agg(weight=pl.col("value").median())
     hourly = rates.group_by(KEY).agg(pl.col("value").max()).join(weights, on="stay_id", how="left").sort(KEY)

@@ -44,7 +44,7 @@ def build(tables: Path, out: Path, about: dict[str, Any], choices: Extraction, t
 
         def work(shard: Shard) -> tuple[pl.DataFrame, Dropped]:
             records = source.read(shard, choices)
-            done = resample(records, choices, learnt.get("yaib_rounds_to_zero", False))
+            done = resample(records, choices)
             done.signals.write_parquet(signals / f"{shard.number}.parquet", compression="lz4")
             done.hourly.write_parquet(Path(scratch, f"{shard.number}.parquet"), compression="lz4", row_group_size=16384)
             return done.stays, records.dropped

@@ -8,10 +8,12 @@ from icubench.clinical.sofa_ricu import hourly_sofa
 COURSE_HOURS, MAX_PAUSE_HOURS = 72, 24
 
 
-def continuous_starts(doses: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+def continuous_starts(doses: pl.DataFrame, stays: pl.DataFrame, as_yaib: bool = False) -> pl.DataFrame:
     """Antibiotic starts after which no pause exceeds a day, for 72 hours or until death in the ICU."""
     deaths = stays.filter("died_icu").select("stay_id", death=pl.col("death_minute") // 60)
-    lasts = ((pl.col("end") - pl.col("minute")) // 60).fill_null(0).clip(lower_bound=0)
+    lasts = ((pl.col("end") - pl.col("minute")) // 60).fill_null(0)
+    if not as_yaib:
+        lasts = lasts.clip(lower_bound=0)  # eICU often gives a stop before the start
     starts = (
         doses.group_by(KEY)
         .agg(lasts.max().alias("lasts"))
@@ -45,7 +47,7 @@ def _followed(first: pl.DataFrame, second: pl.DataFrame, hours: int) -> pl.DataF
 def suspicions(signals: pl.DataFrame, stays: pl.DataFrame, as_yaib: bool, with_cultures: bool) -> pl.DataFrame:
     """stay_id and hour of each stay's first suspicion of infection."""
     doses = rows_of(signals, "abx_ricu" if as_yaib else "abx")
-    starts = continuous_starts(doses, stays) if as_yaib or not with_cultures else doses.select(KEY)
+    starts = continuous_starts(doses, stays, as_yaib) if as_yaib or not with_cultures else doses.select(KEY)
     if with_cultures:
         cultures = rows_of(signals, "culture").select(KEY)
         starts = pl.concat([_followed(starts, cultures, 24), _followed(cultures, starts, 72)])

@@ -38,6 +38,9 @@ def _ventilation(signals: pl.DataFrame, as_ricu: bool) -> pl.DataFrame:
     spans = spans.with_columns(pl.col("end").fill_null(pl.col("minute") * (2 if as_ricu else 1) + 360))
     spans = spans.filter(pl.col("end") - pl.col("minute") >= 30)
     spans = pl.concat([spans, rows_of(signals, "vent").select(spans.columns)])
+    if as_ricu:  # it also rounds the length down to hours, and lets earlier spans run on to admission
+        last_hour = pl.col("hour") + (pl.col("end") - pl.col("minute")) // 60
+        spans = spans.with_columns(end=last_hour.clip(lower_bound=0) * 60)
     return spans.group_by(KEY).agg(pl.col("end").max())
 
 

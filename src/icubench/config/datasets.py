@@ -10,8 +10,8 @@ from icubench.config.reading import Name, Settings
 
 
 class Synthetic(Settings):
-    stays: int = Field(400, ge=10, le=50_000)
-    seed: int = Field(0, ge=0)
+    stays: int = Field(default=400, ge=10, le=50_000)
+    seed: int = Field(default=0, ge=0)
 
 
 def _found(given: str) -> Path:
@@ -28,12 +28,12 @@ class DatasetSpec(Settings):
     path: str | None = None
     synthetic: Synthetic | None = None
     demo: bool = False  # download PhysioNet's open demo
-    mirror: str | None = Field(None, pattern=r"^https?://")  # of the demo's folder
+    mirror: str | None = Field(default=None, pattern=r"^https?://")  # of the demo's folder
     cohort: Name | None = None  # source yaib: the folder inside each task folder
     mapping: str | None = None  # sources table and meds; by default mapping.yaml in `path`
     protocol: Name = "prospective"
     access: Literal["restricted", "open", "synthetic"] = "restricted"
-    shards: int | None = Field(None, ge=1, le=1000)  # by default, from the size of the files
+    shards: int | None = Field(default=None, ge=1, le=1000)  # by default, from the size of the files
 
     @model_validator(mode="before")
     @classmethod

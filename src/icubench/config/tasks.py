@@ -13,22 +13,22 @@ class DosSettings(Settings):
     max_pain: float = 0
     rass_above: float = -3
     rass_at_most: float = 0
-    low_map_minutes_over: float = Field(5, ge=0, lt=60)
-    map_hold_minutes: int = Field(60, ge=1, le=1440)
-    sofa_rise: int = Field(2, ge=1, le=24)
+    low_map_minutes_over: float = Field(default=5, ge=0, lt=60)
+    map_hold_minutes: int = Field(default=60, ge=1, le=1440)
+    sofa_rise: int = Field(default=2, ge=1, le=24)
     full_follow_up: bool = True
-    overlap_hours: int = Field(12, ge=0)
-    locked_per_class: int = Field(500, ge=1)
-    training_cases: int = Field(400, ge=2)
-    validation_share: float = Field(0.2, gt=0, lt=1)
+    overlap_hours: int = Field(default=12, ge=0)
+    locked_per_class: int = Field(default=500, ge=1)
+    training_cases: int = Field(default=400, ge=2)
+    validation_share: float = Field(default=0.2, gt=0, lt=1)
     locked_ids: str | None = None
 
 
 class TaskSpec(Settings):
     kind: Literal["mortality", "aki", "sepsis", "dos"]
     # Mortality has no horizon, but under `whole_stay` eligibility a stay must outlast its window by this much.
-    horizon_hours: int = Field(6, ge=1, le=168)
-    window_hours: int = Field(6, ge=1, le=168)
+    horizon_hours: int = Field(default=6, ge=1, le=168)
+    window_hours: int = Field(default=6, ge=1, le=168)
     death: Literal["icu", "hospital"] = "icu"
     dos: DosSettings = DosSettings()
 

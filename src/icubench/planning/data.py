@@ -155,11 +155,7 @@ class DataPlan:
         )
 
     def export_spec(self, dataset: str, task: str) -> str:
-        return fingerprint.spec(
-            grid="clock" if self.tasks[task].kind == "dos" else "stay",
-            code=code(script("export_meds")),
-            upstream=self.task_key(dataset, task),
-        )
+        return fingerprint.spec(code=code(script("export_meds")), upstream=self.task_key(dataset, task))
 
     def task_pattern(self, dos: bool) -> str:
         """For a wildcard constraint: the names of the tasks that are, or are not, of kind dos."""

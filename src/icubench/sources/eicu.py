@@ -54,11 +54,16 @@ class _Eicu:
     def nursing(self) -> None:
         rows = self.table("nursecharting", "nursingchartoffset").with_columns(value=number("nursingchartvalue"))
         rows = self.mapped("nursecharting", rows.drop("nursingchartvalue"))
+        if not self.choices.corrected and " demo " in self.shard.about["version"]:
+            rows = rows.filter(pl.col("variable") != "resp")  # YAIB reads these from the full database only
         self.records.add("nursecharting", rows)
         sedated = rows.filter(pl.col("variable") == "rass", pl.col("value").is_between(-5, -3))
         self.records.add_spans("nursecharting", sedated.with_columns(named("intubated"), end=pl.col("minute") + 360))
         volumes = self.table("intakeoutput", "intakeoutputoffset").rename({"cellvaluenumeric": "value"})
-        self.records.add("intakeoutput", self.mapped("intakeoutput", volumes))
+        by_pattern = ~pl.col("celllabel").is_in(self.layout.tables["intakeoutput"].items)  # ricu reads these last
+        self.records.add(
+            "intakeoutput", self.mapped("intakeoutput", volumes).sort(by_pattern, "intakeoutputid", "value")
+        )
 
     def labs(self) -> None:
         """The laboratory's own unit (the interface column) decides; the system's stands in where that is empty."""

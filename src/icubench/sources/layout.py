@@ -56,7 +56,6 @@ class Layout(Settings):
     versions: dict[int, str]  # by the number of stays
     demo: str | None = None
     cultures: bool = False  # whether they are charted well enough to define suspected infection
-    yaib_rounds_to_zero: bool = False
     ordered_by: str
     temporal: str
     tables: dict[str, Table]

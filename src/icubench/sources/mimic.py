@@ -77,7 +77,8 @@ class Mimic:
 
     def in_stay(self, name: str, rows: pl.DataFrame, time: str = "charttime") -> pl.DataFrame:
         rows = self.records.of_known_stays(name, rows).join(self.stays.select("stay_id", "intime"), on="stay_id")
-        return rows.with_columns(minute=minutes(time))
+        towards_zero = (pl.col(time) - pl.col("intime")).dt.total_minutes()
+        return rows.with_columns(minute=towards_zero if self.choices.binning == "yaib" else minutes(time))
 
     def linked(self, name: str, rows: pl.DataFrame, time: str) -> pl.DataFrame:
         """Rows of a hospital table, which carry no stay id, with the stay or stays that they bear on."""
@@ -96,6 +97,8 @@ class Mimic:
             )
             self.records.count(name, rows.join(near, on="row", how="anti"), "far from any ICU stay")
             rows = near
+        if self.choices.binning == "yaib":  # ricu links through whole minutes since hospital admission
+            rows = rows.with_columns(pl.col("intime").dt.round("1m"))
         return rows.with_columns(minute=minutes(time))
 
     def chart(self, rows: pl.DataFrame) -> None:
@@ -122,7 +125,9 @@ class Mimic:
         rows = self.in_stay("outputevents", self.mapped("outputevents", self.table("outputevents")))
         variable, moment = pl.col("variable"), ["stay_id", "minute"]
         irrigated = variable.is_in(["irrigant_in", "irrigant_out"]).any().over(moment)
-        self.records.add("outputevents", rows.filter(~irrigated))
+        self.records.add(
+            "outputevents", rows.filter(~irrigated).sort("row_id" if "row_id" in rows else "itemid", "value")
+        )
         signed = pl.when(variable == "irrigant_in").then(-pl.col("value").abs()).otherwise("value")
         net = rows.filter(irrigated).with_columns(value=signed).group_by(moment).agg(total())
         self.records.add("outputevents", net.with_columns(named("urine")))  # a negative net is out of range: unknown

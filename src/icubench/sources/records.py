@@ -144,7 +144,8 @@ class Records:
 
     def add_column(self, table: str, rows: pl.DataFrame, column: str, variable: str) -> None:
         """One column of a wide table, whose rows are timed already and whose empty cells are no fault."""
-        kept = rows.select("stay_id", "minute", value=column).filter(pl.col("value").is_between(*ranges()[variable]))
+        low, high = ranges()[variable]
+        kept = rows.select("stay_id", "minute", value=column).filter(pl.col("value").is_between(low, high))
         if outside := rows[column].count() - kept.height:
             self.dropped[table, variable, "out of range"] += outside
         self.events.append(kept.select("stay_id", named(variable), "minute", "value"))

@@ -125,5 +125,5 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
     return {
         "version": layout.version(stays, (dataset.folder / SYNTHETIC_MARK).exists()),
         "icu_units": sorted(unit.strip() for unit in units if unit),
-        **layout.model_dump(include={"ordered_by", "temporal", "cultures", "yaib_rounds_to_zero"}),
+        **layout.model_dump(include={"ordered_by", "temporal", "cultures"}),
     }

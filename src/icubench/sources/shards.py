@@ -2,14 +2,16 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
 
+from icubench.errors import InputError
 from icubench.files import read_json
 
 log = logging.getLogger(__name__)
@@ -51,3 +53,21 @@ def each(work: Callable[[Any], T], parts: list[Any], threads: int, title: str) -
                 log.info("%s: %d of %d shards", title, len(results), len(parts))
                 reported = time.monotonic()
     return results
+
+
+def write_part(folder: Path, table: str, rows: pl.DataFrame, shards: int, part: int = 0) -> None:
+    """Add rows to a staged table, each to the shard of its stay."""
+    shard = (pl.col("stay_id").hash() % shards).alias("shard")
+    for (number,), share in rows.with_columns(shard).partition_by("shard", as_dict=True, include_key=False).items():
+        path = folder / table / f"shard={number}" / f"{part}.parquet"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        share.write_parquet(path, compression="lz4")
+
+
+@contextmanager
+def reading_parquet(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).splitlines()[0][:300]
+        raise InputError(f"{path} is damaged or has other columns than expected ({cause}). Export it again.") from None

@@ -104,7 +104,7 @@ def eicu(people: Population) -> Tables:
     status = pl.when("died").then(pl.lit("Expired")).otherwise(pl.lit("Alive"))
 
     def monitored(**columns: str) -> pl.DataFrame:
-        readings = [_VALUE.filter(name == _VARIABLE).first().alias(column) for column, name in columns.items()]
+        readings = [_VALUE.filter(_VARIABLE.eq(name)).first().alias(column) for column, name in columns.items()]
         rows = events.filter(_VARIABLE.is_in(list(columns.values())))
         return rows.group_by("patientunitstayid", observationoffset="minute", maintain_order=True).agg(readings)
 

@@ -5,6 +5,7 @@ which false alarms imitate, and is then made certain by one measurement, so that
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -169,14 +170,15 @@ class _Stay:
 
 def population(stays: int, seed: int) -> Population:
     rng = np.random.default_rng(seed)
-    table, names, lengths, minutes, values, patient, day = [], [], [], [], [], 0, 0
+    table: list[dict[str, Any]] = []
+    names, lengths, minutes, values, patient, day = [], [], [], [], 0, 0
     for number in range(stays):
         stay = _Stay(rng)
         stay.signs()
         stay.organs()
         stay.bedside()
         stay.treatment()
-        row = {"age": stay.age, "sex": "M" if stay.male else "F"}
+        row: dict[str, Any] = {"age": stay.age, "sex": "M" if stay.male else "F"}
         # One stay in ten is a readmission of the survivor before it, weeks later.
         if table and not table[-1]["died"] and rng.random() < 0.1:
             day += int(rng.integers(40, 90))

@@ -47,7 +47,9 @@ class Job:
             signals = pl.read_parquet(path, glob=False)
             if not self.looks_ahead:
                 # An onset must lie in the stay or the week before it. Only treatment counts after discharge.
-                signals = signals.join(self.stays.select("stay_id", "los_minutes"), on="stay_id").filter(
+                signals = signals.join(
+                    self.stays.select("stay_id", "los_minutes"), on="stay_id", maintain_order="left"
+                ).filter(
                     pl.coalesce("end", "minute") >= -LAST_HOUR * 60,
                     (pl.col("minute") <= pl.col("los_minutes"))
                     | pl.col("variable").is_in(["abx", "abx_ricu", "culture"]),

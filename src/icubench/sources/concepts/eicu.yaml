@@ -3,7 +3,6 @@ title: eICU
 stays: patient
 versions: {2520: demo 2.0.1, 200859: "2.0"}
 demo: https://physionet.org/files/eicu-crd-demo/2.0.1/
-yaib_rounds_to_zero: true
 ordered_by: the year of the first hospital discharge
 temporal: >-
   Barely temporal: eICU gives only the year of discharge, 2014 or 2015, and patients within a year are in random order.
@@ -102,7 +101,8 @@ tables:
   intakeoutput:
     by: patientunitstayid
     item: celllabel
-    columns: {patientunitstayid: int, intakeoutputoffset: int, celllabel: text, cellvaluenumeric: number}
+    columns:
+      {intakeoutputid: int, patientunitstayid: int, intakeoutputoffset: int, celllabel: text, cellvaluenumeric: number}
     concepts:
       - {variable: urine, items: [Urine, URINE CATHETER]}
       - {variable: urine, pattern: 'catheter.+output|output.+catheter', only: ricu}

@@ -111,7 +111,7 @@ tables:
     by: subject_id
     item: itemid
     dictionary: d_items
-    columns: {subject_id: int, icustay_id: int, charttime: time, itemid: int, value: number}
+    columns: {row_id: int, subject_id: int, icustay_id: int, charttime: time, itemid: int, value: number}
     concepts:
       - variable: urine
         items: [40055, 40056, 40057, 40065, 40069, 40085, 40086, 40094, 40096, 40405, 40428, 40473, 40715, 43175]

@@ -1,0 +1,89 @@
+"""`icubench check`: what can be learnt about each dataset in seconds, before any long job."""
+
+import importlib
+from pathlib import Path
+
+from icubench.config.datasets import DatasetSpec
+from icubench.config.mapping import load_mapping
+from icubench.errors import InputError
+from icubench.sources import scan
+from icubench.sources.engine import Budget, Connection, connect, reading
+from icubench.sources.files import own_files
+from icubench.sources.layout import DATABASES, Layout, Table, find_tables, load_layout, require_tables
+from icubench.variables import HOURLY
+
+
+def _first_rows(connection: Connection, files: list[Path], table: Table) -> None:
+    with reading(files):
+        connection.execute(f"FROM ({scan.select(connection, files, table)}) LIMIT 1000").fetchall()
+
+
+def _absent_items(connection: Connection, layout: Layout, found: dict[str, list[Path]]) -> list[str]:
+    notes = []
+    for name, table in layout.tables.items():
+        if table.dictionary:
+            files = found[table.dictionary]
+            with reading(files):
+                query = scan.select(connection, files, layout.tables[table.dictionary])
+                known = {item for item, _ in connection.execute(query).fetchall()}
+            variables = {item: concept.variable for concept in table.concepts for item in concept.items}
+            absent = [f"{item} ({variables.get(item, 'MIMIC-DOS')})" for item in table.items if item not in known]
+            if absent:
+                notes.append(f"mapped items of {name} that {table.dictionary} lacks: {', '.join(absent)}")
+    return notes
+
+
+def _database(dataset: DatasetSpec, faults: list[str]) -> list[str]:
+    layout, found = load_layout(dataset.source), find_tables(dataset.folder, dataset.source)
+    try:
+        require_tables(dataset.folder, dataset.source)
+    except InputError as fault:
+        faults.append(str(fault))
+    with connect(Budget()) as connection:
+        for name, files in found.items():
+            try:
+                if files:
+                    _first_rows(connection, files, layout.tables[name])
+            except InputError as fault:
+                faults.append(str(fault))
+        if faults:
+            return []
+        scan.check_labels(connection, layout, found)
+        stays = scan.count_stays(connection, layout, found[layout.stays])
+        version = layout.version(stays, (dataset.folder / scan.SYNTHETIC_MARK).exists())
+        notes = [f"{version}; all {len(found)} tables have their columns", *_absent_items(connection, layout, found)]
+    if not layout.labels:
+        notes.append("items are not checked before extraction; coverage.csv will show variables without rows")
+    return notes
+
+
+def _own(dataset: DatasetSpec) -> list[str]:
+    own_files(dataset)
+    notes = [importlib.import_module(f"icubench.sources.{dataset.source}").check(dataset)]
+    if dataset.source != "yaib":
+        mapping = load_mapping(dataset.mapping_file, dataset.source)
+        if unmapped := [name for name in HOURLY if name not in mapping.variables]:
+            notes.append(f"not mapped, so always missing: {', '.join(unmapped)}")
+        lacking = {kind: mapping.lacks(kind, "icu") for kind in ("mortality", "aki", "sepsis")}
+        notes += [f"no {kind} label: {reason}" for kind, reason in lacking.items() if reason]
+    return notes
+
+
+def check(datasets: list[DatasetSpec]) -> bool:
+    """Print a report on each dataset, and return whether all can be extracted."""
+    sound = True
+    for dataset in datasets:
+        faults: list[str] = []
+        notes = []
+        try:
+            if not dataset.path and not dataset.folder.exists():
+                notes = [f"will be {'downloaded' if dataset.demo else 'generated'} by the first run"]
+            else:
+                notes = _database(dataset, faults) if dataset.source in DATABASES else _own(dataset)
+        except InputError as fault:
+            faults.append(str(fault))
+        print(f"{dataset.name} ({dataset.source}): {'cannot be read' if faults else 'ok'}")
+        for line in [*notes, *(f"error: {fault}" for fault in faults)]:
+            print(f"  {line}")
+        sound &= not faults
+    return sound

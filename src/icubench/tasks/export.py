@@ -1,0 +1,52 @@
+"""A task's labels and split in the schemas of the Medical Event Data Standard."""
+
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from icubench.errors import InputError
+from icubench.files import atomic
+from icubench.schemas import KEY
+
+_SPLITS = {"train": "train", "val": "tuning", "test": "held_out"}
+
+
+def _subjects(stays: pl.DataFrame) -> pl.DataFrame:
+    """Each stay's MEDS subject and time zero. Ids that are no integers are numbered, and missing clocks invented."""
+    patient = pl.col("patient_id")
+    numeric = stays["patient_id"].str.contains(r"^(0|[1-9][0-9]{0,17})$").all()
+    invented = pl.lit(datetime(2000, 1, 1)) + pl.duration(days=30 * (pl.col("stay_id").rank().over(patient) - 1))
+    return stays.select(
+        "stay_id",
+        "patient_id",
+        subject_id=(patient if numeric else patient.rank("dense")).cast(pl.Int64),
+        admission_time=pl.col("admission_time").fill_null(invented),
+    )
+
+
+def export(stays_file: Path, samples_file: Path, out: Path) -> None:
+    subjects = _subjects(pl.read_parquet(stays_file, glob=False))
+    samples = pl.read_parquet(samples_file, glob=False).drop("patient_id").join(subjects, on="stay_id")
+    # A sample sees all of its hour, and MEDS lets a model see events up to and including the prediction time.
+    time = pl.col("admission_time") + pl.duration(hours=pl.col("hour") + 1, microseconds=-1)
+    split = pl.col("split")
+    if "in_pool_test" in samples.columns:
+        ends = pl.read_parquet(samples_file.with_name("pool.parquet"), columns=[*KEY, "time"], glob=False)
+        samples, time = samples.filter(split != "rest").join(ends, on=KEY), pl.col("time")
+    splits = samples.select("subject_id", split.replace_strict(_SPLITS)).unique().sort("subject_id")
+    if splits["subject_id"].is_duplicated().any():
+        raise InputError(
+            f"{samples_file}: some patients are in two splits, and MEDS gives each subject one. "
+            "Export a dataset whose protocol has 'split: patients_by_time'."
+        )
+    labels = samples.select("subject_id", prediction_time=time, boolean_value=pl.col("label") == 1)
+    with atomic(out) as partial:
+        (partial / "metadata").mkdir(parents=True)
+        labels.sort("subject_id", "prediction_time").write_parquet(partial / "labels.parquet")
+        subjects.write_parquet(partial / "metadata" / "stays.parquet")
+        # MEDS asks for Arrow's plain string type, which Polars does not write.
+        table = splits.to_arrow().cast(pa.schema({"subject_id": pa.int64(), "split": pa.string()}))
+        pq.write_table(table, partial / "metadata" / "subject_splits.parquet")

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from icubench import job
+from icubench.tasks.export import export
+
+
+def main(stays: Path, samples: Path, folder: Path) -> None:
+    """Write a task's labels and split in MEDS's schemas."""
+    export(stays, samples, folder)
+
+
+job.run(main)
