@@ -36,7 +36,7 @@ def results(tmp_path_factory):
     project.run(succeeds=False)
     (project.folder / "config/models/broken.yaml").write_text("kind: prevalence\ntasks: [aki]\ndatasets: [one]")
     shutil.copytree(project.folder / "results/report", project.folder / "results/after_failure")
-    project.run("--", "papers")
+    project.run(also=["papers"])
     return project.folder / "results"
 
 

@@ -71,16 +71,17 @@ def test_files_from_windows_read_the_same(encoding, newline):
 @pytest.mark.parametrize(
     "text",
     [
+        "a: " + "[" * 40 + "]" * 40,
         "a: " + "[" * 5000 + "]" * 5000,
         "a: " + "x" * 1_000_001,
         "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
         "a: &a [*a]",
     ],
-    ids=["nesting", "size", "aliases", "cycle"],
+    ids=["nesting", "deep nesting", "size", "aliases", "cycle"],
 )
 def test_input_past_a_limit_is_refused(text):
     Path("a.yaml").write_text(text)
-    with pytest.raises(InputError, match=r"limit|more than"):
+    with pytest.raises(InputError, match=r"limit|more than|maximum nesting"):
         read_yaml(Path("a.yaml"))
 
 

@@ -56,8 +56,8 @@ class Project:
     def configure(self, **changes):
         self.write("config/config.yaml", yaml.safe_dump(CONFIG | changes))
 
-    def start(self, *options, before=(), **popen):
-        command = [*before, sys.executable, "-m", "snakemake", "results/leaderboard.csv", "--cores", "2"]
+    def start(self, *options, also=(), before=(), **popen):
+        command = [*before, sys.executable, "-m", "snakemake", "results/leaderboard.csv", *also, "--cores", "2"]
         command += ["--directory", str(self.folder), *options]
         environment = os.environ | {"PYTHONPATH": str(self.code / "src")}
         popen = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | popen

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from icubench import bundled
+from icubench.features.cohort import Cohort
 from tests.workflow.harness import AGGREGATION, CONFIG, Project, copy_code, model_jobs
 
 pytestmark = pytest.mark.xdist_group("reruns")
@@ -40,6 +41,19 @@ def test_the_run_ends_with_the_top_rows(project):
         "task dataset protocol trained_on model method test_set status n positives valid_rate "
         "auroc auroc_low auroc_high auprc mcc "
     )
+
+
+def test_all_four_static_variables_reach_the_models(project):
+    cohort = Cohort.open(project.folder / "results/data/one", "aki", "aki", 6)
+    static = cohort.test_set("full").case(0).static
+    raw = pl.read_csv(project.folder / "raw data/patient.csv.gz", infer_schema=False)
+    row = raw.filter(patientunitstayid=str(cohort.rows("test")["stay_id"][0])).row(0, named=True)
+    numbers = {
+        "age": row["age"].replace("> 89", "90"),
+        "height": row["admissionheight"],
+        "weight": row["admissionweight"],
+    }
+    assert static == {"sex": row["gender"]} | {name: float(text) for name, text in numbers.items()}
 
 
 def test_nothing_changed(project):
@@ -129,7 +143,7 @@ def test_the_manuals_own_kinds_of_model(copy):
     copy.configure(datasets=DATASETS, models=CONFIG["models"] + added)
     assert copy.pending() == AGGREGATION.union(*(model_jobs(name, datasets=BOTH) for name in added))
     copy.configure(tasks=["aki"], models=added)
-    copy.run("--", "results/scores/shock_index/aki/one/one.parquet")
+    copy.run(also=["results/scores/shock_index/aki/one/one.parquet"])
     assert set(copy.board.filter(pl.col("auroc").is_not_null())["model"]) == set(added)
     with copy.edited(copy.folder / "my_models.py", *NEW_CODE):
         assert copy.pending() == model_jobs("shock_index", ["aki"]) | AGGREGATION
@@ -156,7 +170,7 @@ def test_transfer_seeds_day_zero_and_scores(copy):
     extras = {"transfer": True, "seeds": 2, "day_zero": {"models": ["logistic_regression"], "repeats": 2}}
     copy.configure(datasets=DATASETS, tasks=["aki"], models=["logistic_regression"], **extras)
     assert not any(job.startswith("fit/") for job in copy.pending())
-    copy.run("--", "results/scores/logistic_regression/aki/one/two.parquet")
+    copy.run(also=["results/scores/logistic_regression/aki/one/two.parquet"])
     # The two datasets hold the same rows, so a model moved between them must score as it does at home.
     rows = copy.board.filter(test_set="full", dataset="two")
     assert len(rows) == 3 and rows["auroc"].n_unique() == 1

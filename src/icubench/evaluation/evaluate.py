@@ -64,7 +64,9 @@ def _figures(test: TestSet, rows: pl.DataFrame, resamples: int, seed: int) -> di
     probability, decision = _answers(rows)
     by_part = test.resample(probability, decision, resamples, seed)
     draws = {name: mean_of_defined(values) for name, values in by_part.items()}
-    row = _usage(rows) | {"status": _status(rows, probability, int(np.isnan(by_part["mcc"][:, 0]).sum()))}
+    row: dict[str, Any] = _usage(rows) | {
+        "status": _status(rows, probability, int(np.isnan(by_part["mcc"][:, 0]).sum()))
+    }
     for name, values in draws.items():
         row |= estimate(name, values)
         points = by_part[name][:, 0][~np.isnan(by_part[name][:, 0])]

@@ -60,14 +60,10 @@ def day_zero_curve(
     points = []
     for size in sizes:
         logger.info("day-zero curve of %s: %d of %d stays", cohort.task, size, total)
-        models = [
-            fit(
-                replace(recipe, seed=recipe.seed + repeat),
-                *(cohort.labelled(rows) for rows in local_stays(train, size, repeat, recipe.seed)),
-                threads=threads,
-            )
-            for repeat in range(repeats)
-        ]
+        models = []
+        for repeat in range(repeats):
+            own, held_out = map(cohort.labelled, local_stays(train, size, repeat, recipe.seed))
+            models.append(fit(replace(recipe, seed=recipe.seed + repeat), own, held_out, threads))
         for name, test in tests.items():
             draws = np.array([_auroc_draws(model, cohort, test, bootstrap, recipe.seed) for model in models])
             mixed = draws[np.arange(bootstrap + 1) % repeats, np.arange(bootstrap + 1)]

@@ -11,9 +11,32 @@ from icubench.evaluation.results import CELL, ENTRY
 from icubench.files import read_json
 from icubench.report.disclosure import Disclosure
 
-TEXT = (*CELL, *ENTRY, "protocol", "status", "data", "source", "history", "ranked_by", "local_model", "by", "group")
+TEXT: tuple[str, ...] = (
+    *CELL,
+    *ENTRY,
+    "protocol",
+    "status",
+    "data",
+    "source",
+    "history",
+    "ranked_by",
+    "local_model",
+    "by",
+    "group",
+)
 TEXT += ("metric", "data_version", "key", "code", "packages", "settings", *(f"other_{name}" for name in ENTRY))
-COUNTS = ("n", "positives", "patients", "positive_patients", "rank", "tier", "stays", "onsets", "cells", "seed")
+COUNTS: tuple[str, ...] = (
+    "n",
+    "positives",
+    "patients",
+    "positive_patients",
+    "rank",
+    "tier",
+    "stays",
+    "onsets",
+    "cells",
+    "seed",
+)
 COUNTS += ("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "draws", "seeds", "claims")
 SIZES = ("n", "positives", "patients", "positive_patients")
 TINY_PATIENTS, TINY_POSITIVE_PATIENTS = 100, 20

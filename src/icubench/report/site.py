@@ -39,7 +39,7 @@ def _with_code(text: str) -> Markup:
 
 def _svg(figure: Figure) -> str:
     # The caution is part of the picture, so that it travels with it into a paper or a slide.
-    title = {"text": figure.title, "subtitle": ", ".join(figure.marks).upper() or []}
+    title = {"text": figure.title, "subtitle": ", ".join(figure.marks).upper()}
     spec = figure.chart.to_dict(validate=False) | {"title": title, "config": charts.THEME, "background": "white"}
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 

@@ -15,13 +15,18 @@ class Recurrent(nn.Module):
     """`dropout` has a rate for each recurrent layer, then for each dense one; the last is repeated as needed."""
 
     def __init__(
-        self, cell: type[nn.GRU | nn.LSTM], units: Sequence[int], dense: Sequence[int], dropout: Sequence[float]
+        self,
+        cell: type[nn.GRU | nn.LSTM],
+        units: Sequence[int],
+        dense: Sequence[int],
+        dropout: Sequence[float],
+        inputs: int = CHANNELS,
     ) -> None:
         super().__init__()
         if not all(isinstance(each, list | tuple) for each in (units, dense, dropout)) or not units or not dropout:
             raise InputError("'units', 'dense' and 'dropout' are lists with one entry a layer, such as [64, 64].")
         rates = [dropout[min(layer, len(dropout) - 1)] for layer in range(len(units) + len(dense))]
-        self.layers = nn.ModuleList(cell(a, b, batch_first=True) for a, b in pairwise([CHANNELS, *units]))
+        self.layers = nn.ModuleList(cell(a, b, batch_first=True) for a, b in pairwise([inputs, *units]))
         self.dropouts = nn.ModuleList(nn.Dropout(rate) for rate in rates[: len(units)])
         self.head = dense_head(units[-1], list(dense), rates[len(units) :])
 

@@ -119,7 +119,7 @@ def train_network(
     if remaining > 0 and not fit.out_of_patience:
         logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
         trainer = lightning.Trainer(
-            max_epochs=remaining,
+            max_epochs=int(remaining),
             accelerator="gpu" if on_gpu else "cpu",
             devices=1,
             # bfloat16 needs no loss scaling, so gradients can be clipped as they are.

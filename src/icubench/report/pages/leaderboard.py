@@ -81,7 +81,7 @@ def sections(inputs: Inputs) -> list[Section]:
             "A lead counts as more than noise when the 95% interval of its paired difference from every other "
             "method, over resampled patients, excludes zero.",
             "List a model under `models` in the config.",
-            failures + [_card(inputs, *cell, part) for cell, part in by(inputs.main, "task", "dataset")],
+            failures + [_card(inputs, task, name, part) for (task, name), part in by(inputs.main, "task", "dataset")],
         ),
         Section(
             "Leaderboard",

@@ -115,7 +115,7 @@ def sections(inputs: Inputs) -> list[Section]:
             f"The best {MODELS_PER_CHART} methods. Each point pools at least {inputs.min_group} patients, so curves "
             "on small test sets are coarser than the metrics.",
             "The test sets hold too few patients for a curve.",
-            [figure for cell, rows in cells for figure in _curves(inputs, *cell, rows)],
+            [figure for (task, dataset), rows in cells for figure in _curves(inputs, task, dataset, rows)],
         ),
         Section(
             "Subgroups",
