@@ -3,3 +3,10 @@
 datasets:
   - {name: mimic_demo, source: mimic_iv, demo: true}
   - {name: eicu_demo, source: eicu, demo: true}
+models:
+  [prevalence, logistic_regression, random_forest, xgboost, lightgbm, cnn, inception_time, lstm, gru,
+   lightgbm_history, causal_gru]
+max_epochs: 3
+transfer: true
+day_zero: {models: [lightgbm], repeats: 3}
+report: {title: icubench on PhysioNet's open demos, min_group: 5}

@@ -55,7 +55,7 @@ def day_zero_curve(
     """AUROC draws for each number of stays. Resamples take the repeats in turn, so intervals cover both."""
     train = cohort.rows("train")
     total = train["stay_id"].n_unique()
-    sizes = [size for size in (first * 2**step for step in range(30)) if size < total] + [total] * (total > 0)
+    sizes = [size for size in (first * 2**step for step in range(30)) if size < 0.8 * total] + [total] * (total > 0)
     tests = {name: TestSet.of(cohort, name) for name in ("full", "small")}
     points = []
     for size in sizes:

@@ -9,7 +9,7 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 FAMILIES = {"Local": COLOURS[0], "Transferred": COLOURS[2], "LLM": COLOURS[1]}
 GREY, WIDTH, HEIGHT = "#8a94a0", 270, 220
 UNIT = alt.Scale(domain=[0, 1])
-LEGEND = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=190)
+LEGEND = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=190, symbolOpacity=1)
 THEME = {
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
@@ -69,7 +69,7 @@ def curves(rows: pl.DataFrame, x: str, y: str, titles: tuple[str, str], diagonal
 def learning(curve: pl.DataFrame, rivals: pl.DataFrame) -> Any:
     """AUROC against labelled stays, with rivals that need none as level lines."""
     colour = _colour(pl.concat([curve.select("name"), rivals.select("name")]), "name")
-    stays = alt.Axis(values=curve["stays"].unique().to_list(), format="d", labelOverlap=True)
+    stays = alt.Axis(values=curve["stays"].unique().to_list(), format="d", labelOverlap=True, labelSeparation=4)
     base = _chart(curve, "name", "stays", "auroc", "auroc_low", "auroc_high").encode(
         x=alt.X("stays:Q", title="Labelled local stays", scale=alt.Scale(type="log", nice=False), axis=stays),
         color=colour,

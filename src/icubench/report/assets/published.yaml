@@ -12,7 +12,7 @@ pulse_figure3:
   keys: [task, source, method]
   values: [auroc]
   rows:
-    - [all, all, hybrid, 0.691]
+    - [all, all, hybrid_global, 0.691]
 pulse_figure4:
   keys: [task, trained_source, source, model]
   values: [auroc]
@@ -25,8 +25,8 @@ pulse_figure5:
   values: [auroc, cost_per_sample, seconds_per_sample]
   rows:
     - [gemini_2_5_flash, aggregation, 0.606, 0.001, 1.91]
-    - [o3, hybrid, 0.753, 0.065, 41.0]
-    - [claude_sonnet_4, hybrid, null, 0.146, null]
+    - [o3, hybrid_global, 0.753, 0.065, 41.0]
+    - [claude_sonnet_4, hybrid_global, null, 0.146, null]
 pulse_figure14:
   keys: [task, system_message]
   values: [auroc_spread]

@@ -12,7 +12,9 @@ METRIC_NAMES = {"auroc": "AUROC", "balanced_accuracy": "Balanced accuracy"}
 
 def _card(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> Card:
     title, marks = f"{task} · {dataset}", inputs.marks(rows)
-    ranked = rows.filter(pl.col("rank").is_not_null()).to_dicts()
+    # Recalibration keeps a model's ranking, so by AUROC it would only tie with itself.
+    twin = (pl.col("method") == "recalibrated") & (pl.col("ranked_by") == "auroc")
+    ranked = rows.filter(pl.col("rank").is_not_null(), ~twin).to_dicts()
     if not ranked:
         return Card(title, "No ranking", "", f"{rows['status'][0].capitalize()}.", marks)
     best, rest = ranked[0], ranked[1:]
