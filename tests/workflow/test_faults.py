@@ -36,10 +36,11 @@ def wait_for(condition, process):
 
 
 def start_and_await_first_job(project, **how):
-    manifest = project.folder / "results/plan.json"
-    manifest.unlink(missing_ok=True)
+    lock = project.folder / ".snakemake/icubench/lock"
+    lock.unlink(missing_ok=True)
     process = project.start(**how)
-    wait_for(manifest.exists, process)
+    wait_for(lock.exists, process)
+    time.sleep(0.1)
     return process
 
 

@@ -3,11 +3,10 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from icubench import bundled
 from icubench.errors import InputError
 from icubench.planning import session
 from icubench.planning.entry import model_folder
-from icubench.planning.evaluation import MANIFEST, result_paths
+from icubench.planning.evaluation import result_paths
 from icubench.planning.plan import load_plan
 
 try:
@@ -19,29 +18,39 @@ if workflow.is_main_process:
     for note in plan.notes:
         logger.warning(note)
 
-# A conda environment brings the dependencies; icubench itself is the code that planned the run.
-USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-PYTHON = session.python_command(USE_CONDA)
-SCRIPTS = str(bundled.SCRIPTS)
+session.export_interpreter(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
 
 
 def run_script(name, arguments):
     """The shell command of a rule. Its text holds no path, so moving or reinstalling the code reruns nothing."""
-    return f"POLARS_MAX_THREADS={{threads}} {{PYTHON:q}} {{SCRIPTS:q}}/{name}.py {arguments} 2>&1 | tee {{log:q}}"
+    python = 'POLARS_MAX_THREADS={threads} PYTHONPATH="$ICUBENCH_PATH" "$ICUBENCH_PYTHON"'
+    return f'{python} "$ICUBENCH_SCRIPTS"/{name}.py {arguments} 2>&1 | tee {{log:q}}'
 
 
-def growing(base, per_raw_gb, limit=1_000_000, on="dataset"):
+def data_threads(wildcards):
+    return plan.data.threads(wildcards.dataset)
+
+
+def data_memory(wildcards, threads, attempt):
+    return plan.data.mem_mb(wildcards.dataset, threads, attempt)
+
+
+def data_runtime(wildcards, attempt):
+    return plan.data.runtime(wildcards.dataset, attempt)
+
+
+def growing(base, per_raw_gb, limit=1_000_000):
     """A resource that grows with the dataset's raw size, up to `limit`, and with each retry."""
 
     def amount(wildcards, attempt):
-        return int(min(base + per_raw_gb * plan.data.size_mb(wildcards[on]) / 1000, limit) * attempt)
+        return int(min(base + per_raw_gb * plan.data.size_mb(wildcards.dataset) / 1000, limit) * attempt)
 
     return amount
 
 
-def model_threads(on):
+def model_threads(wildcards):
     # Small fits finish sooner side by side than one after another on several threads.
-    return lambda wildcards: min(1 + plan.data.size_mb(wildcards[on]) // 250, 8)
+    return min(1 + plan.data.size_mb(wildcards.dataset) // 250, 8)
 
 
 def fitted_model(wildcards):
@@ -65,7 +74,7 @@ wildcard_constraints:
 
 
 onstart:
-    session.begin(plan)
+    session.lock_folder()
 
 
 onerror:

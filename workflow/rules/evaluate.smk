@@ -28,8 +28,7 @@ rule aggregate:
     conda:
         "../../envs/icubench.yaml"
     params:
-        manifest=str(MANIFEST),
-        key=plan.evaluation.key,
+        manifest=lambda wildcards: plan.evaluation.manifest_file(),
         last_failure=session.last_failure(),
     shell:
         run_script("aggregate", "--manifest {params.manifest:q} --tables {output.tables:q}")

@@ -1,15 +1,3 @@
-def data_threads(wildcards):
-    return plan.data.threads(wildcards.dataset)
-
-
-def data_memory(wildcards, threads, attempt):
-    return plan.data.mem_mb(wildcards.dataset, threads, attempt)
-
-
-def data_runtime(wildcards, attempt):
-    return plan.data.runtime(wildcards.dataset, attempt)
-
-
 rule synthesize:
     output:
         folder=directory("results/synthetic/{dataset}"),

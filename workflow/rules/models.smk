@@ -11,7 +11,7 @@ rule fit:
         "results/logs/fit/{model}/{task}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads("dataset")
+    threads: model_threads
     resources:
         mem_mb=growing(1800, 2000, limit=12_000),
         runtime=growing(30, 200, limit=1440),
@@ -36,7 +36,7 @@ rule transfer:
         "results/logs/transfer/{model}/{task}/{trained_on}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads("dataset")
+    threads: model_threads
     resources:
         mem_mb=growing(1800, 500, limit=6000),
         runtime=growing(10, 10),
@@ -60,7 +60,7 @@ rule score:
         "results/logs/score/{model}/{task}/{trained_on}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads("dataset")
+    threads: model_threads
     resources:
         mem_mb=growing(1800, 500, limit=6000),
         runtime=growing(10, 30),
@@ -82,7 +82,7 @@ rule seed:
         "results/logs/seed/{model}/{task}/{dataset}/{offset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads("dataset")
+    threads: model_threads
     resources:
         mem_mb=growing(1800, 2000, limit=12_000),
         runtime=growing(30, 200, limit=1440),
@@ -106,7 +106,7 @@ rule day_zero:
         "results/logs/day_zero/{model}/{task}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads("dataset")
+    threads: model_threads
     resources:
         mem_mb=growing(1800, 2000, limit=12_000),
         runtime=growing(30, 200, limit=1440),

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from icubench import bundled
+from icubench.files import write_json
 from icubench.planning import fingerprint
 from icubench.planning.entry import Entry
 
 if TYPE_CHECKING:
     from icubench.planning.plan import Plan
-
-MANIFEST = Path("results/plan.json")
 
 
 class EvaluationPlan:
@@ -68,9 +67,12 @@ class EvaluationPlan:
             ],
         }
 
-    @property
-    def key(self) -> str:
-        return fingerprint.digest(self.manifest)
+    def manifest_file(self) -> str:
+        """The manifest, too long for a command line, under a name that changes with its content."""
+        path = Path(".snakemake/icubench/plans") / f"{fingerprint.digest(self.manifest)}.json"
+        if not path.exists():
+            write_json(path, self.manifest)
+        return str(path)
 
     def report_files(self) -> list[str]:
         return [f"results/data/{dataset}/{task}/samples.parquet" for dataset, task in self._plan.cells]

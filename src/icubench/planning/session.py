@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from icubench import bundled
-from icubench.files import write_json, write_text
+from icubench.files import write_text
 from icubench.job import OWNER
 from icubench.planning import fingerprint
-from icubench.planning.evaluation import MANIFEST
 
 if TYPE_CHECKING:
     from icubench.planning.plan import Plan
@@ -24,19 +23,24 @@ _LAST_FAILURE = _STATE / "last_failure"
 _held: list[IO[str]] = []
 
 
-def python_command(use_conda: bool) -> list[str]:
-    if not use_conda:
-        return [sys.executable]
-    # A folder that holds icubench alone, so that this environment's other packages do not shadow conda's.
-    link = _STATE.absolute() / "import" / fingerprint.digest(str(bundled.PACKAGE)) / "icubench"
-    if not link.is_symlink():
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(bundled.PACKAGE)
-    paths = [str(link.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return ["env", f"PYTHONPATH={os.pathsep.join(paths)}", "python"]
+def export_interpreter(use_conda: bool) -> None:
+    """Tell the rules' shell commands where Python and the scripts are."""
+    python, paths = sys.executable, os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if use_conda:
+        # Conda brings the dependencies. icubench comes through a folder that holds it alone, and so shadows none.
+        link = _STATE.absolute() / "import" / fingerprint.digest(str(bundled.PACKAGE)) / "icubench"
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(bundled.PACKAGE)
+        python, paths = "python", [str(link.parent), *paths]
+    os.environ.update(
+        ICUBENCH_PYTHON=python,
+        ICUBENCH_PATH=os.pathsep.join(filter(None, paths)),
+        ICUBENCH_SCRIPTS=str(bundled.SCRIPTS),
+    )
 
 
-def begin(plan: "Plan") -> None:
+def lock_folder() -> None:
     _STATE.mkdir(parents=True, exist_ok=True)
     lock = (_STATE / "lock").open("a")
     try:
@@ -45,7 +49,6 @@ def begin(plan: "Plan") -> None:
         sys.exit(f"error: another run is using {Path.cwd()}. Wait for it, or choose another folder with --directory.")
     _held.append(lock)
     os.environ[OWNER] = f"{os.getpid()}@{socket.gethostname()}"
-    write_json(MANIFEST, plan.evaluation.manifest)
 
 
 def last_failure() -> str:
@@ -61,7 +64,7 @@ def publish_what_finished(plan: "Plan") -> None:
     write_text(_LAST_FAILURE, uuid.uuid4().hex)
     tables = ["--tables", "results/tables"]
     steps = {
-        "aggregate": ["--manifest", str(MANIFEST), *tables],
+        "aggregate": ["--manifest", plan.evaluation.manifest_file(), *tables],
         "report": ["--spec", plan.evaluation.report_spec(), *tables, "--index", "results/report/index.html"],
         "leaderboard": [*tables, "--leaderboard", "results/leaderboard.csv"],
     }

@@ -5,8 +5,6 @@ pulse_figure2:
   values: [auroc]
   rows:
     - [all, all, lightgbm, 0.821]
-    - [sepsis, mimic_iv, lstm, 0.698]
-    - [sepsis, eicu, lstm, 0.731]
     - [mortality, eicu, gru, 0.867]
 pulse_figure3:
   keys: [task, source, method]
