@@ -13,6 +13,7 @@ from icubench.llm.names import CONDITIONS, FACT_VARIABLES, MENTION, variable_of
 from icubench.variables import HOURLY
 
 MAX_CHARS = 20_000
+REACH = 150  # characters around a variable's name that can be about it
 RELATIVE_TOLERANCE = 0.01
 STABLE_RANGE_WIDTHS = 1.0  # a "stable" variable may move by this many reference ranges, or by STABLE_SHARE of itself
 STABLE_SHARE = 0.25
@@ -136,7 +137,7 @@ class _Evidence:
 
 
 def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
-    mentions = list(MENTION.finditer(clause))
+    mentions, denial = list(MENTION.finditer(clause)), _NOT_ASSERTED.search(clause)
     for at, mention in enumerate(mentions):
         variable = variable_of(mention)
         before = clause[mentions[at - 1].end() if at else 0 : mention.start()]
@@ -146,10 +147,11 @@ def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
             if at + 1 < len(mentions)
             else clause[mention.end() :]
         )
-        asserted = not _NOT_ASSERTED.search(clause[: mention.start()])
+        before, after = before[-REACH:], after[:REACH]
+        asserted = not denial or denial.start() > mention.start()
         claims: list[Claim | None] = []
         values = _VALUES.match(after)
-        if values and (asserted or not values["limit"]):
+        if values and not (values["limit"] and denial):  # else it is a criterion, not a finding
             unit = (values["unit2"] or values["unit"]).strip(" °")
             cited = [text for text in (values["first"], values["second"]) if text]
             claims += [evidence.value(variable, text, unit, values["limit"] or "") for text in cited]

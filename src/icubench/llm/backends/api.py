@@ -30,7 +30,6 @@ KEY_VARIABLES = {
     "azure": "AZURE_API_KEY",
 }
 _TOO_LONG = re.compile(r"maximum context length|maximum model length|context (size|window)|prompt is too long", re.I)
-_NOT_SENT = re.compile(r"cannot connect|connection refused|connection attempts failed|name or service", re.I)
 
 
 class ApiBackend:
@@ -127,7 +126,7 @@ class ApiBackend:
         if re.search("insufficient_quota|exceeded your current quota.*openai", cause):
             raise InputError(f"{self.where}: the account has no credit left ({cause}). Top it up.") from None
         headers = getattr(error, "litellm_response_headers", None)
-        lost_on_the_way_back = status >= 500 and not headers and not _NOT_SENT.search(f"{cause} {_root(error)!r}")
+        lost_on_the_way_back = status >= 500 and not headers and not _never_connected(error)
         raise TransientError(f"status {status} ({cause})", retry_after(headers or {}), lost_on_the_way_back) from None
 
     def _without_secrets(self, text: str) -> str:
@@ -138,10 +137,11 @@ class ApiBackend:
         return text
 
 
-def _root(error: BaseException) -> BaseException:
-    for _ in range(10):
-        error = error.__cause__ or error.__context__ or error
-    return error
+def _never_connected(error: BaseException | None) -> bool:
+    """LiteLLM reports a refused connection as status 500; the truth is further down the chain of causes."""
+    while error is not None and not isinstance(error, httpx.ConnectError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def retry_after(headers: Any) -> float | None:
@@ -170,7 +170,7 @@ def _read(response: Any, request: Request, seconds: float) -> Reply:
         return Reply("empty", "", tokens_in, tokens_out, seconds)
     choice = response.choices[0]
     text = choice.message.content or ""
-    refusal = (choice.message.provider_specific_fields or {}).get("refusal")
+    refusal = getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get("refusal")
     logprobs = _first_token_logprobs(choice) if request.choices else None
     if refusal or choice.finish_reason == "content_filter":
         status, text = "refused", str(refusal or text)

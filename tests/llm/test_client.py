@@ -1,0 +1,267 @@
+"""The client against a loopback server, through the real LiteLLM."""
+
+import asyncio
+import json
+import socket
+import time
+from dataclasses import replace
+from email.utils import formatdate
+from pathlib import Path
+
+import pytest
+
+from icubench.config.llm import LlmSpec
+from icubench.config.reading import find_file, read_yaml
+from icubench.errors import InputError
+from icubench.llm.cache import AnswerCache
+from icubench.llm.client import Client, Site
+from icubench.llm.messages import Request
+from icubench.llm.parsing import TEXT, record
+from tests.llm.server import Server, completion, failure
+
+PRICE = {"input": 1, "output": 5}
+ONE_CALL = 150e-6
+
+
+def request(text="hello", **changes):
+    return replace(Request([{"role": "user", "content": text}], {"max_tokens": 100}, 0, record(a=TEXT)), **changes)
+
+
+def ask(url, *requests, **fields):
+    spec = LlmSpec(**{"kind": "llm", "model": "hosted_vllm/m", "endpoint": url, "price": PRICE} | fields)
+
+    async def run():
+        client = Client("m", spec, Site(Path("cache")))
+        client.open()
+        try:
+            return await asyncio.gather(*map(client.ask, requests or [request()]))
+        finally:
+            await client.close()
+
+    return asyncio.run(run())
+
+
+def stored(model="hosted_vllm/m"):
+    cache = AnswerCache(Path("cache"), {"model": model})
+    cache.load()
+    return cache
+
+
+@pytest.fixture(params=["hosted_vllm/m", "openai/m"])
+def model(request):
+    return request.param
+
+
+def test_equal_requests_are_asked_once_at_a_time_and_across_runs_and_ports(server):
+    first = ask(server.url, request(), request())
+    with Server() as moved:
+        assert ask(moved.url) == first[:1]
+    assert (len(server.bodies), moved.bodies) == (1, [])
+
+
+def test_each_change_of_model_or_request_is_a_miss(server):
+    ask(server.url)
+    changed = [request("other"), request(seed=1), request(schema=record(b=TEXT)), request(sampling={"max_tokens": 9})]
+    ask(server.url, *changed, request(schema=record(a=TEXT, b=TEXT)), request(schema=record(b=TEXT, a=TEXT)))
+    for fields in ({"model": "hosted_vllm/n"}, {"revision": "2"}, {"quantization": "awq"}):
+        ask(server.url, **fields)
+    assert len(server.bodies) == 10
+
+
+def test_retry_after_is_honoured_and_refusals_cost_nothing(server, model):
+    server.script = [failure(429, Retry_After="0.6"), failure(500), failure(503)]
+    assert ask(server.url, model=model)[0][0].status == "ok"
+    assert len(server.times) == 4
+    assert server.times[1] - server.times[0] >= 0.6
+    assert stored(model).spent == pytest.approx(ONE_CALL)
+
+
+def test_retry_after_may_be_a_date():
+    from icubench.llm.backends.api import retry_after
+
+    assert retry_after({"Retry-After": formatdate(time.time() + 30, usegmt=True)}) == pytest.approx(30, abs=2)
+    assert [retry_after({"retry-after": text}) for text in ("soon", "nan", "-3")] == [None, None, 0]
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404])
+def test_a_bad_key_or_request_fails_at_once_and_the_key_is_kept_out(server, model, status, monkeypatch, caplog):
+    monkeypatch.setenv("MY_SECRET", "sk-very-private")
+    server.answer = failure(status, "no such key as sk-very-private")
+    with pytest.raises(InputError, match=r"m\.yaml") as raised:
+        ask(server.url, *map(request, "abc"), model=model, api_key_env="MY_SECRET", concurrency=1)
+    assert len(server.raw) == 1
+    assert b"Bearer sk-very-private" in server.raw[0]
+    on_disk = "".join(path.read_text() for path in Path().rglob("*") if path.is_file())
+    assert "sk-very-private" not in str(raised.value) + caplog.text + on_disk
+
+
+def test_a_providers_key_does_not_go_to_another_server(server, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-only")
+    ask(server.url, model=model)
+    assert b"sk-for-openai-only" not in server.raw[0]
+
+
+def test_a_missing_key_is_named(server):
+    with pytest.raises(InputError, match="NO_SUCH_KEY is not set"):
+        ask(server.url, api_key_env="NO_SUCH_KEY")
+
+
+def test_an_outage_fails_after_the_stated_tries_and_caches_nothing(server, model):
+    server.answer = failure(500)
+    with pytest.raises(InputError, match="no answer after 3 tries"):
+        ask(server.url, model=model, retries=2)
+    assert (len(server.bodies), stored(model).answers) == (3, {})
+
+
+def test_a_closed_port_costs_nothing(model):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no answer after 2 tries"):
+            ask(f"http://127.0.0.1:{held.getsockname()[1]}/v1", model=model, retries=1)
+    assert stored(model).spent == pytest.approx(0)
+
+
+@pytest.mark.parametrize("fault", [lambda body: time.sleep(2.5), lambda body: None], ids=["time-out", "hang-up"])
+def test_a_lost_reply_is_asked_again_and_may_have_been_billed(server, model, fault):
+    ask(server.url, request("warm"), model=model)
+    server.script = [fault]
+    assert ask(server.url, model=model, timeout_seconds=1)[0][0].status == "ok"
+    assert len(server.bodies) == 3
+    assert stored(model).spent > 2 * ONE_CALL + 100 * 5e-6
+
+
+NO_CHOICES = (200, completion("")[1] | {"choices": []}, {})
+
+
+@pytest.mark.parametrize(
+    ("script", "statuses"),
+    [
+        ([completion(None), completion("{}")], ["empty", "ok"]),
+        ([completion(None), completion(" ")], ["empty", "empty"]),
+        ([NO_CHOICES, NO_CHOICES], ["empty", "empty"]),
+        ([completion('{"a": "draft"} but wait', "length")], ["truncated"]),
+        ([completion(None, "length")], ["truncated"]),
+        ([completion("", "content_filter")], ["refused"]),
+        ([completion(None, refusal="I cannot")], ["refused"]),
+        ([completion("x" * 1_000_001)], ["oversized"]),
+    ],
+)
+def test_unusable_replies_are_named_billed_and_not_asked_again(server, model, script, statuses):
+    server.script = list(script)
+    for _ in range(2):
+        assert [reply.status for reply in ask(server.url, model=model)[0]] == statuses
+    assert len(server.bodies) == len(statuses)
+    assert stored(model).spent == pytest.approx(ONE_CALL * len(statuses))
+
+
+def test_a_long_prompt_is_reported_whole_and_asked_again_later(server):
+    server.script = [failure(400, "This model's maximum context length is 2048 tokens.")]
+    assert [ask(server.url, request("x" * 9000))[0][0].status for _ in range(2)] == ["prompt_too_long", "ok"]
+    assert len(server.bodies[0]["messages"][0]["content"]) == 9000
+
+
+def test_missing_usage_is_unknown_and_counts_against_the_budget_at_its_most(server):
+    server.script = [completion("{}", usage=False)]
+    assert ask(server.url)[0][0].tokens_in is None
+    assert stored().spent > 1e-3
+
+
+def test_the_budget_is_never_passed_survives_a_restart_and_loses_nothing(server):
+    requests = [request(str(number)) for number in range(40)]
+    server.delay = 0.01
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"budget of \$0.005"):
+            ask(server.url, *requests, budget=0.005)
+        assert 20 <= len(server.bodies) == len(stored().answers) <= 0.005 / ONE_CALL
+    ask(server.url, *requests, budget=1)
+    assert len(server.bodies) == 40
+
+
+def test_calls_in_flight_reach_the_cache_when_another_fails(server):
+    server.script = [*[lambda body: time.sleep(0.4) or completion("{}")] * 3, failure(400)]
+    with pytest.raises(InputError):
+        ask(server.url, *map(request, "abcdefgh"), concurrency=4)
+    assert (len(server.bodies), len(stored().answers)) == (4, 3)
+
+
+def test_concurrency_is_used_and_not_passed(server):
+    server.delay = 0.3
+    ask(server.url, *map(request, "abcdefgh"), concurrency=4)
+    assert server.most_open == 4
+
+
+@pytest.mark.parametrize("limit", [{"requests_per_minute": 300}, {"tokens_per_minute": 45_000}])
+def test_rate_limits_space_the_calls(server, limit):
+    began = time.monotonic()
+    ask(server.url, *map(request, "abcd"), **limit)
+    assert server.times[-1] - began >= 0.6
+
+
+def test_neither_a_redirect_nor_a_proxy_variable_moves_a_request(server, model, monkeypatch):
+    with Server() as other:
+        for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY", "OPENAI_BASE_URL", "HOSTED_VLLM_API_BASE"):
+            monkeypatch.setenv(name, other.url.removesuffix("/v1"))
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        server.answer = (307, {}, {"Location": f"{other.url}/chat/completions"})
+        with pytest.raises(InputError):
+            ask(server.url, model=model, retries=0)
+    assert (len(server.bodies), other.bodies) == (1, [])
+
+
+def test_the_cache_is_private_and_survives_a_torn_line(server):
+    ask(server.url, request("a"), request("b"), concurrency=1)
+    (path,) = Path("cache").rglob("*.jsonl")
+    assert [each.stat().st_mode & 0o077 for each in (path, path.parent, Path("cache"))] == [0, 0, 0]
+    path.write_bytes(b"[1]\n\xff\n" + path.read_bytes()[:-20])
+    ask(server.url, request("a"), request("b"))
+    assert [body["messages"][0]["content"] for body in server.bodies] == ["a", "b", "b"]
+
+
+def test_a_newer_cache_is_refused_rather_than_paid_for_again(server):
+    ask(server.url)
+    (stored().folder / "new.jsonl").write_text(json.dumps({"format_version": 2}) + "\n")
+    with pytest.raises(InputError, match="Upgrade icubench"):
+        ask(server.url)
+
+
+ANTHROPIC = {
+    "id": "1",
+    "type": "message",
+    "role": "assistant",
+    "model": "m",
+    "content": [{"type": "thinking", "thinking": "hm", "signature": "s"}, {"type": "text", "text": "{}"}],
+    "stop_reason": "end_turn",
+    "usage": {"input_tokens": 100, "output_tokens": 10},
+}
+GEMINI = {
+    "candidates": [{"content": {"role": "model", "parts": [{"text": "{}"}]}, "finishReason": "STOP"}],
+    "usageMetadata": {
+        "promptTokenCount": 100,
+        "candidatesTokenCount": 4,
+        "thoughtsTokenCount": 6,
+        "totalTokenCount": 110,
+    },
+}
+XAI = completion("{}")[1] | {"usage": {"prompt_tokens": 100, "completion_tokens": 4, "total_tokens": 110}}
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "present", "absent"),
+    [
+        ("o3", None, ['"reasoning_effort": "medium"', '"max_completion_tokens": 30000'], ["temperature"]),
+        ("gpt_5", None, ['"max_completion_tokens": 16000', '"json_schema"'], ["temperature"]),
+        ("claude_sonnet_4", ANTHROPIC, ['"budget_tokens": 5000'], ["temperature", "tool_choice", "seed"]),
+        ("grok_4", XAI, ['"temperature": 0.4'], ["reasoning_effort", "thinking"]),
+        ("gemini_2_5_pro", GEMINI, ['"thinkingBudget": -1', "30000"], []),
+        ("gemini_2_5_flash", GEMINI, ['"thinkingBudget": 0', '"temperature": 0.4'], []),
+    ],
+)
+def test_hosted_model_files_send_what_their_provider_accepts(server, name, reply, present, absent):
+    fields = read_yaml(find_file("models", name, "test"))
+    server.answer = (200, reply, {}) if reply else completion("{}")
+    sent = request(sampling=fields["params"], schema=record(a=TEXT) if fields.get("structured_output", True) else None)
+    (answer,) = ask(server.url, sent, **fields)[0]
+    assert (answer.status, answer.text, answer.tokens_in, answer.tokens_out) == ("ok", "{}", 100, 10)
+    wire = json.dumps(server.bodies)
+    assert [text for text in present + absent if text in wire] == present

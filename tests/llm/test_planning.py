@@ -1,0 +1,157 @@
+"""Planning alone: no request is made in these tests, so the hosts that they name are never contacted."""
+
+import subprocess
+import sys
+
+import pytest
+
+from icubench import bundled
+from icubench.config.llm import LlmSpec
+from icubench.config.reading import read_yaml
+from icubench.errors import InputError
+from icubench.planning.plan import load_plan
+
+HOSTED = {"model": "openai/gpt-5", "endpoint": None}
+
+
+@pytest.fixture
+def restricted(project):
+    project.config["datasets"][0]["access"] = "restricted"
+    return project
+
+
+def leave(level, to="openai", dataset="toy"):
+    return {"allow": [{"dataset": dataset, "to": to, "level": level}]}
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        (HOSTED, {}),
+        (HOSTED, leave("metadata")),
+        (HOSTED, leave("values", to="anthropic")),
+        (HOSTED, leave("values", dataset="other")),
+        (HOSTED, {"own_hosts": ["openai"]}),
+        ({"model": "openai/gpt-5", "endpoint": "https://gateway.invalid/v1"}, leave("values")),
+        ({"endpoint": "http://localhost.invalid/v1"}, {}),
+        ({"endpoint": "http://127.0.0.1.invalid/v1"}, {}),
+        ({}, {"overrides": {"mine": {"endpoint": "http://gpu.invalid/v1"}}}),
+    ],
+)
+def test_restricted_values_are_refused_while_planning(restricted, model, settings):
+    restricted.model(**model)
+    restricted.config["llm"] = settings
+    with pytest.raises(InputError, match=r"would send patient values from the restricted dataset 'toy'"):
+        restricted.plan()
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        ({}, {}),
+        ({"endpoint": "http://[::1]:8000/v1"}, {}),
+        ({"endpoint": None}, {}),
+        ({"endpoint": None, "model": "transformers/a/b"}, {}),
+        ({"endpoint": "http://GPU.invalid:8000/v1"}, {"own_hosts": ["gpu.invalid"]}),
+        (HOSTED, leave("values")),
+    ],
+)
+def test_local_models_and_given_leave_pass(restricted, model, settings):
+    restricted.model(**model)
+    restricted.config["llm"] = settings
+    assert len(restricted.plan().llm.entries) == 1
+
+
+def test_metadata_leave_covers_the_remote_role_and_no_other(restricted):
+    restricted.model("far", **HOSTED)
+    restricted.model(methods=["care"], roles={"remote": "far"})
+    with pytest.raises(InputError, match="level: metadata"):
+        restricted.plan()
+    restricted.config["llm"] = leave("metadata")
+    assert set(restricted.plan().llm.jobs["mine"].models) == {"mine", "far"}
+    restricted.model(methods=["rsmad"], roles={"agents": ["mine", "mine", "far"]})
+    with pytest.raises(InputError, match="level: values"):
+        restricted.plan()
+
+
+def test_a_hybrid_may_be_trained_elsewhere_under_that_datasets_rules(project):
+    project.config["datasets"].append({"name": "other", "source": "eicu", "synthetic": {}, "access": "restricted"})
+    hybrid = {"methods": ["hybrid"], "datasets": ["toy"], "hybrid_trained_on": ["other"]}
+    project.model(**hybrid)
+    job = project.plan().llm.jobs["mine"]
+    assert [(entry.method, entry.trained_on, entry.baseline) for entry in job.entries] == [
+        ("hybrid", "other", "xgboost"),
+        ("hybrid_weighted", "other", "xgboost"),
+    ]
+    assert "results/models/xgboost/aki/other" in job.inputs
+    project.model(**hybrid, **HOSTED)
+    with pytest.raises(InputError, match="restricted dataset 'other'"):
+        project.plan()
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"methods": ["zeroshot"]}, "Did you mean 'zero_shot'"),
+        ({"params": {"api_base": "x"}}, "not a setting"),
+        ({"params": {"max_tokens": "many"}}, "whole number"),
+        ({"model": "gpt-5"}, "provider/name"),
+        ({"model": "bedrock/claude"}, "'endpoint' works with"),
+        ({"endpoint": "http://me:pw@127.0.0.1/v1"}, "no password"),
+        ({"api_key_env": "sk-abc123"}, "never the key itself"),
+        ({"price": None, "budget": 5}, "a budget needs a price"),
+        ({"vllm": {"arguments": ["--host=0.0.0.0"]}}, "sets --host itself"),
+        ({"methods": ["care"]}, "needs 'roles.remote'"),
+        ({"methods": ["care"], "roles": {"remote": "xgboost"}}, "is not an LLM"),
+        ({"methods": ["hybrid"], "hybrid_model": "lightgbm"}, "kind xgboost"),
+    ],
+)
+def test_a_faulty_model_file_is_explained(project, fields, message):
+    project.model(**fields)
+    with pytest.raises(InputError, match=message) as raised:
+        project.plan()
+    assert "sk-abc123" not in str(raised.value)
+
+
+def test_a_faulty_threshold_file_is_explained(project):
+    project.write(
+        "config/methods/care.yaml", (bundled.CONFIG / "methods/care.yaml").read_text().replace("sofa_cns", "cns")
+    )
+    project.model(methods=["care_backbone"])
+    with pytest.raises(InputError, match=r"care\.yaml.*flags\.organ.*'cns' is not known"):
+        project.plan()
+
+
+def test_what_cannot_be_served_is_left_out_with_a_reason(project):
+    project.model(methods=["single_pass", "zero_shot"], tasks=["aki"], test_set="full")
+    plan = project.plan()
+    assert [(entry.method, entry.test_sets) for entry in plan.llm.entries] == [("zero_shot", ("full", "small"))]
+    assert plan.llm.notes == ["single_pass of mine is left out: it needs MIMIC-DOS"]
+    project.config["skip_llms"] = True
+    assert project.plan().llm.entries == []
+
+
+def test_every_bundled_model_is_valid_and_every_hosted_one_has_a_budget():
+    files = [read_yaml(path) for path in (bundled.CONFIG / "models").glob("*.yaml")]
+    specs = [LlmSpec(**fields) for fields in files if fields["kind"] == "llm"]
+    hosted = [spec for spec in specs if spec.model and spec.backend == "api" and not spec.endpoint]
+    assert len(hosted) == 6
+    assert all(spec.price and spec.budget for spec in hosted)
+
+
+@pytest.mark.parametrize(("paper", "jobs"), [("pulse", 14), ("care", 5)])
+def test_the_papers_configs_plan_on_synthetic_data_and_need_leave_for_real_data(paper, jobs):
+    path = bundled.CONFIG / f"{paper}.yaml"
+    datasets = [{**dataset, "path": None, "synthetic": {}} for dataset in read_yaml(path)["datasets"]]
+    plan = load_plan([path], {"datasets": datasets})
+    assert (len(plan.llm.jobs), plan.llm.notes) == (jobs, [])
+    assert max(len(plan.llm.spec(job)) for job in plan.llm.jobs.values()) < 100_000  # one word of a command line
+    with pytest.raises(InputError, match="would send"):
+        load_plan([path], {"datasets": [{**dataset, "access": "restricted"} for dataset in datasets]})
+
+
+def test_planning_imports_nothing_heavy():
+    check = (
+        "import sys, icubench.planning.llm; sys.exit(len({'litellm', 'torch', 'polars', 'numpy'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

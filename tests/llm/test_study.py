@@ -1,0 +1,234 @@
+import argparse
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import numpy as np
+import polars as pl
+import pytest
+import yaml
+from scipy import stats
+
+from icubench.errors import InputError
+from icubench.planning import fingerprint
+from icubench.planning.study import results_spec, viewer_spec
+from icubench.study import command
+from icubench.study.analysis import crossed_mean, summarise
+from icubench.study.design import assign
+from icubench.study.server import StudyServer
+from icubench.study.storage import ITEMS, Rating, load_ratings, load_study
+from icubench.study.viewer import write_viewer
+from tests.llm.server import obliging
+
+MARKUP = "<img src=x onerror=\"document.title='ran'\">"
+EXPLANATION = f"The XGBoost model flags lactate of 99. {MARKUP}"
+FOLDER = Path("study/main")
+
+
+@pytest.mark.parametrize(("cases", "raters", "each"), [(50, 5, 10), (10, 4, 10), (7, 6, 4), (6, 4, 3), (1, 2, 1)])
+def test_assignment_is_seeded_and_balanced(cases, raters, each):
+    orders = assign(cases, raters, each, seed=1)
+    assert orders == assign(cases, raters, each, seed=1)
+    uses = Counter(case for order in orders for case, _ in order[:each])
+    assert max(uses.values()) - min(uses[case] for case in range(cases)) <= 1
+    for order in orders:
+        assert sorted(order) == [(case, way) for case in sorted({case for case, _ in order[:each]}) for way in "AB"]
+        assert abs(2 * sum(way == "A" for _, way in order[:each]) - each) <= 1
+
+
+def test_a_case_comes_first_equally_often_in_each_condition():
+    firsts = Counter(shown for order in assign(10, 4, 10, seed=0) for shown in order[:10])
+    assert set(firsts.values()) == {2}
+    assert assign(10, 4, 10, seed=0) != assign(10, 4, 10, seed=1)
+
+
+def test_the_test_keeps_its_level_where_a_plain_t_test_does_not():
+    random, raters, cases = np.random.default_rng(0), np.repeat(np.arange(6), 12), np.tile(np.arange(12), 6)
+    nulls = [random.normal(size=6)[raters] + random.normal(size=12)[cases] + random.normal(size=72) for _ in range(500)]
+    assert np.mean([crossed_mean(values, raters, cases)["p_value"] < 0.05 for values in nulls]) < 0.07
+    assert np.mean(stats.ttest_1samp(nulls, 0, axis=1).pvalue < 0.05) > 0.3
+    assert np.mean([crossed_mean(values + 2.5, raters, cases)["p_value"] < 0.05 for values in nulls]) > 0.8
+
+
+def test_with_separate_cases_it_is_the_t_test_of_raters_means():
+    gains = {"r1": [1, 1], "r2": [2, 3], "r3": [0, 0], "r4": [3, 3]}
+    ratings = [
+        Rating(
+            study="s",
+            rater=rater,
+            position=0,
+            case=10 * at + case,
+            condition=way,
+            time="",
+            **dict.fromkeys(ITEMS, value),
+        )
+        for at, (rater, each) in enumerate(gains.items())
+        for case, gain in enumerate(each)
+        for way, value in (("A", 2), ("B", 2 + gain))
+    ]
+    row = summarise(ratings).filter(item="efficiency", condition="B minus A").row(0, named=True)
+    assert (row["mean"], row["p_value"]) == pytest.approx((1.625, stats.ttest_1samp([1, 2.5, 0, 3], 0).pvalue))
+    assert summarise(ratings[:4])["low"].null_count() == summarise([])["mean"].null_count() == 10
+
+
+@pytest.fixture
+def answered(project):
+    project.server.answer = lambda body: obliging(body, explanation=EXPLANATION)
+    project.model(methods=["hybrid", "single_pass"])
+    project.run()
+    return project
+
+
+def start(project, *words):
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    command.main(project.plan(), parser.parse_args(["--port", "0", *words]))
+
+
+@pytest.fixture
+def drawn(answered, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(StudyServer, "serve_forever", lambda self: None)
+        start(answered, "--cases", "4", "--raters", "2", "--per-rater", "2")
+    return answered
+
+
+@contextmanager
+def serving():
+    with StudyServer(FOLDER, 0) as server, httpx.Client(trust_env=False, follow_redirects=True) as http:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server, http
+        server.shutdown()
+
+
+def form(position, **changes):
+    return {"position": position, "unfaithful": "yes", "comment": "=1+1", **dict.fromkeys(ITEMS, 4), **changes}
+
+
+def test_raters_are_blind_and_their_ratings_outlive_a_restart_and_results(drawn):
+    shutil.rmtree("results")
+    keys = {results_spec("main")}
+    for position in range(4):
+        with serving() as (server, http):
+            link, (_, condition) = server.link("rater1"), server.study.raters["rater1"].order[position]
+            html = http.get(link).text
+            assert f"Case {position + 1} of 4" in html
+            assert ("flags lactate" in html) == (condition == "B")
+            assert not re.search(r"xgboost|hybrid|\bmine\b|positive|negative|stay \d|<img", html, re.I)
+            for incomplete in (form(position, efficiency=6), {"position": position}, form("x")):
+                assert http.post(link, data=incomplete).status_code == 400
+            assert http.post(link + "x", data=form(position)).status_code == 404
+            http.post(link, data=form(position))
+            http.post(link, data=form(position, efficiency=1))
+            assert "Case 1 of 4" in http.get(server.link("rater2")).text
+        keys.add(results_spec("main"))
+    assert len(keys) == 5
+    outputs = ["--summary", "summary.csv", "--ratings", "ratings.csv"]
+    subprocess.run(
+        [sys.executable, fingerprint.script("study_results"), "--study", FOLDER / "study.json", *outputs], check=True
+    )
+    ratings = pl.read_csv("ratings.csv")
+    assert (ratings["efficiency"].to_list(), set(ratings.filter(condition="B")["comment"])) == ([4] * 4, {"'=1+1"})
+    assert pl.read_csv("summary.csv").filter(item="unfaithful")["mean"].item() == 1
+
+
+def test_damaged_or_newer_ratings_are_named_and_a_torn_line_is_skipped(drawn):
+    study, path = load_study(FOLDER), FOLDER / "ratings/a.jsonl"
+    path.parent.mkdir()
+    path.write_text('{"format_version": 1, "stu')
+    assert load_ratings(FOLDER, study) == {}
+    for text, message in {"nonsense\n": "line 1 is not a rating", '{"format_version": 2}\n': "Upgrade"}.items():
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            load_ratings(FOLDER, study)
+
+
+def test_a_study_is_never_drawn_again_or_from_too_little(drawn):
+    for words, message in {
+        "--cases 3": "was drawn with cases 4",
+        "--name big --cases 500": "Lower --cases",
+        "--name other --task sepsis": "Pick one run",
+        "--name ../x": "--name cannot be",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            start(drawn, *words.split())
+
+
+def build_viewer(project):
+    write_viewer(json.loads(viewer_spec(project.plan())), Path("results/cases/index.html"))
+    return Path("results/cases")
+
+
+def test_the_viewer_is_marked_private_and_keeps_text_as_text(answered):
+    folder = build_viewer(answered)
+    html = (folder / "toy/aki/1.html").read_text()
+    for expected in ("Patient data", "mine, hybrid", "Unsupported value: lact", "Call 1: reading", "&lt;img", "<svg"):
+        assert expected in html
+    assert "<img" not in html
+    assert "SOFA total" in (folder / "toy/dos/1.html").read_text()
+    assert folder.stat().st_mode & 0o077 == 0
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+
+    @contextmanager
+    def opened():  # Playwright runs an event loop, so it must start after any job has run
+        with sync_playwright() as playwright:
+            tab, faults = playwright.chromium.launch(executable_path=chromium).new_page(), []
+            tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
+            tab.on("pageerror", lambda error: faults.append(error))
+            inside = ("file:", "data:", "http://127.0.0.1:")
+            tab.on("request", lambda request: request.url.startswith(inside) or faults.append(request.url))
+            yield tab
+            assert faults == []
+
+    return opened
+
+
+@pytest.mark.slow
+def test_a_case_opens_in_a_browser(answered, page):
+    index = (build_viewer(answered) / "index.html").absolute().as_uri()
+    with page() as tab:
+        tab.goto(index)
+        tab.locator("td a").first.click()
+        tab.get_by_text("Call 1: reading").first.click()
+        assert tab.get_by_text("Say what the risk model's output means").first.is_visible()
+        assert tab.get_by_text(MARKUP).first.is_visible()
+        assert tab.title().startswith("Stay")
+
+
+@pytest.mark.slow
+def test_a_study_is_completed_in_a_browser_across_a_kill(answered, page):
+    answered.write("config/config.yaml", yaml.safe_dump(answered.config))
+    words = [sys.executable, "-c", "from icubench.cli import main; main()", "study", "--port", "0", "--cases", "2"]
+    with page() as tab:
+        for positions in ((1,), (2, 3, 4)):
+            with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
+                try:
+                    tab.goto(server.stdout.readline().split()[-1])
+                    for position in positions:
+                        tab.get_by_role("heading", name=f"Case {position} of 4").wait_for()
+                        for item in ITEMS:
+                            tab.check(f"input[name={item}][value='{position}']")
+                        if tab.locator("#explanation").count():
+                            assert MARKUP in tab.inner_text("#explanation")
+                            tab.check("input[name=unfaithful][value=no]")
+                        with tab.expect_navigation():
+                            tab.get_by_role("button").click()
+                finally:
+                    server.send_signal(signal.SIGKILL)
+        assert tab.title() == "Thank you"
+    assert [rating.confidence for _, rating in sorted(load_ratings(FOLDER, load_study(FOLDER)).items())] == [1, 2, 3, 4]
