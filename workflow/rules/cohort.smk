@@ -33,6 +33,7 @@ rule dos:
     output:
         samples="results/data/{dataset}/{task}/samples.parquet",
         pool="results/data/{dataset}/{task}/pool.parquet",
+        by_hour="results/data/{dataset}/{task}/label_by_hour.csv",
         attrition="results/data/{dataset}/{task}/attrition.csv",
         split="results/data/{dataset}/{task}/split.json",
     log:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from icubench.clinical.medians import group_medians
 from icubench.clinical.signals import FOR_LABELS, KEY, VARIABLE, rows_of, total
 from icubench.config.protocols import Extraction
 from icubench.sources.records import Records, named
@@ -44,10 +45,43 @@ def _monitoring(grid: pl.DataFrame, measured: np.ndarray) -> pl.DataFrame:
     )
 
 
+def _placed(events: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+    """Add each event's `row` in the grid, null outside it. A stay's events come in runs, so look up each run once."""
+    runs = (
+        events["stay_id"]
+        .rle()
+        .struct.unnest()
+        .join(places, left_on="value", right_on="stay_id", how="left", maintain_order="left")
+    )
+    first_row, hours = (
+        pl.Series(np.repeat(runs[name].to_numpy(), runs["len"].to_numpy())) for name in ("first_row", "hours")
+    )
+    hour = pl.col("hour")
+    return events.with_columns(row=pl.when(hour >= 0, hour < hours).then(hour + first_row))
+
+
+def _fill(matrix: np.ndarray, events: list[pl.DataFrame]) -> None:
+    """Each cell's median; for urine, its sum."""
+    cell = pl.col("variable").to_physical().cast(pl.Int64) * matrix.shape[1] + pl.col("row")
+    inside = pl.concat(part.select(cell=cell, value="value").drop_nulls("cell") for part in events)
+    cells, medians = group_medians(inside["cell"].to_numpy(), inside["value"].to_numpy())
+    matrix.ravel()[cells] = medians
+    urine = pl.concat(rows_of(part, "urine") for part in events).drop_nulls("row").group_by("row").agg(total())
+    matrix[list(HOURLY).index("urine"), urine["row"].to_numpy()] = urine["value"].to_numpy()
+
+
+def _signals(events: list[pl.DataFrame], spans: list[pl.DataFrame]) -> pl.DataFrame:
+    # SOFA needs only each hour's lowest pressure, of which there are many readings.
+    pressures = pl.concat(rows_of(part, "map") for part in events)
+    lowest = pressures.group_by(KEY).agg(pl.col("minute", "value").min()).with_columns(named("map"))
+    typed = pl.DataFrame(schema={"variable": VARIABLE, "end": pl.Int32})
+    return pl.concat([*(rows_of(part, *FOR_LABELS) for part in events), lowest, *spans, typed], how="diagonal")
+
+
 def resample(records: Records, choices: Extraction) -> Resampled:
-    minute, variable, value = pl.col("minute"), pl.col("variable"), pl.col("value")
+    minute = pl.col("minute")
     hour = minute.sign() * (minute.abs() // 60) if choices.binning == "yaib" else minute // 60
-    hours = (pl.col("los_minutes") // 60).clip(-1, LAST_HOUR).fill_null(-1) + 1
+    hours = ((pl.col("los_minutes") // 60).clip(-1, LAST_HOUR).fill_null(-1) + 1).cast(pl.Int32)
     places = records.stays.select("stay_id", hours=hours, first_row=hours.cum_sum() - hours)
     grid = (
         places.filter(pl.col("hours") > 0)
@@ -55,38 +89,25 @@ def resample(records: Records, choices: Extraction) -> Resampled:
         .explode("hour")
     )
 
-    events = pl.concat(records.events).lazy().with_columns(hour=hour)
-    features = events.filter(variable.to_physical() < len(HOURLY))
-    summaries = [(variable != "urine", value.median()), (variable == "urine", total())]
-    cells = pl.concat(
-        features.filter(rows).group_by(*KEY, "variable").agg(summary, rows=pl.len()) for rows, summary in summaries
-    ).collect()
-    measured_hours = cells.group_by("stay_id").agg(measured_hours=pl.col("hour").n_unique())
-    cells = cells.join(places, on="stay_id")
-    on_grid = pl.col("hour").is_between(0, pl.col("hours"), closed="left")
-    for name, rows in cells.filter(~on_grid).group_by("variable").agg(pl.col("rows").sum()).iter_rows():
-        records.dropped["all", name, "outside the hourly grid"] += rows
-    cells = cells.filter(on_grid)
-    row = (cells["first_row"] + cells["hour"]).to_numpy()
+    events = [part.with_columns(hour=hour) for part in records.events]
+    signals = _signals(events, [part.with_columns(hour=hour) for part in records.spans])
+    features = [_placed(part.filter(pl.col("variable").to_physical() < len(HOURLY)), places) for part in events]
     matrix = np.full((len(HOURLY), grid.height), np.nan)
-    matrix[cells["variable"].to_physical().to_numpy(), row] = cells["value"].to_numpy()
-    measured = np.zeros(grid.height, dtype=bool)
-    measured[row] = True
-
-    # SOFA needs only each hour's lowest pressure, of which there are many readings.
-    lowest = events.filter(variable == "map").group_by(KEY).agg(minute.min(), value.min()).with_columns(named("map"))
-    parts = [events.filter(variable.is_in(FOR_LABELS)), lowest]
-    parts += [spans.lazy().with_columns(hour=hour) for spans in records.spans]
-    empty = pl.LazyFrame(schema={"variable": VARIABLE, "end": pl.Int32})
-    signals = pl.concat([*parts, empty], how="diagonal").collect()
-
+    _fill(matrix, features)
     hourly = grid.with_columns(
         *(pl.Series(name, column, nan_to_null=True) for name, column in zip(HOURLY, matrix, strict=True)),
         *(_body_size(grid, signals, name, choices) for name in ("height", "weight")),
     )
-    stays = (
-        records.stays.join(measured_hours, on="stay_id", how="left")
-        .join(_monitoring(grid, measured), on="stay_id", how="left")
-        .with_columns(pl.col("measured_hours").fill_null(0), los_hours=pl.col("los_minutes") / 60)
+
+    outside = pl.concat(part.select(*KEY, "variable").filter(part["row"].is_null()) for part in features)
+    records.count("all", outside, "outside the hourly grid")
+    measured = ~np.isnan(matrix).all(axis=0)
+    stays = records.stays.join(_monitoring(grid, measured), on="stay_id", how="left")
+    # YAIB also counts the measured hours before and after the grid.
+    thin = pl.col("stay_id").is_in(stays.filter(pl.col("monitored_from").is_null())["stay_id"].implode())
+    counts = pl.concat([grid.filter(measured), outside.select(KEY)]).filter(thin).unique()["stay_id"].value_counts()
+    enough = counts.filter(pl.col("count") >= MIN_MEASURED_HOURS)["stay_id"]
+    stays = stays.with_columns(
+        barely_measured=thin & ~pl.col("stay_id").is_in(enough.implode()), los_hours=pl.col("los_minutes") / 60
     )
     return Resampled(stays, hourly, signals)

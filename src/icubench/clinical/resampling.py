@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import shutil
 import tempfile
 from collections import Counter
 from itertools import pairwise
@@ -23,6 +24,10 @@ _STAYS_PER_PASS = 8000
 
 def _merge(parts: list[Path], ids: pl.Series, out: Path) -> None:
     """Join sorted parts into one sorted file, a range of stays at a time."""
+    if len(parts) == 1:
+        with atomic(out) as partial:
+            shutil.move(parts[0], partial)
+        return
     rows = pl.scan_parquet(parts, glob=False)
     edges = [*range(0, ids.len(), _STAYS_PER_PASS), ids.len()]
     merged = []
@@ -46,7 +51,7 @@ def build(tables: Path, out: Path, about: dict[str, Any], choices: Extraction, t
             records = source.read(shard, choices)
             done = resample(records, choices)
             done.signals.write_parquet(signals / f"{shard.number}.parquet", compression="lz4")
-            done.hourly.write_parquet(Path(scratch, f"{shard.number}.parquet"), compression="lz4", row_group_size=16384)
+            done.hourly.write_parquet(Path(scratch, f"{shard.number}.parquet"), compression="lz4", row_group_size=8192)
             return done.stays, records.dropped
 
         results = each(work, shards, threads, about["name"])

@@ -16,7 +16,7 @@ _INSIDE_SOURCES = ["irrigant_in", "irrigant_out", "urine_total", "lymph_count", 
 
 # The hourly variables come first, so that a variable's code is its column in the hourly table.
 VARIABLE = pl.Enum([*HOURLY, "height", "weight", *_FOR_LABELS_ONLY, *_INSIDE_SOURCES])
-FOR_LABELS = ["crea", "urine", "height", "weight", "po2", "fio2", "plt", "bili", *_FOR_LABELS_ONLY]
+FOR_LABELS = ["crea", "urine", "height", "height", "weight", "po2", "fio2", "plt", "bili", *_FOR_LABELS_ONLY]
 KEY = ["stay_id", "hour"]
 
 

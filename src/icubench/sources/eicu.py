@@ -75,6 +75,10 @@ class _Eicu:
         converted = rows.filter(pl.col("variable").is_in(["ca", "cai", "crp", "mg"]))
         differ = own.str.strip_chars().str.to_lowercase() != system.str.strip_chars().str.to_lowercase()
         self.records.count("lab", converted.filter(differ), "kept: the two unit columns disagree")
+        if self.choices.corrected:
+            # Most ionized calcium is in mg/dL whatever the unit columns say. The two units' ranges do not overlap.
+            in_mg = (pl.col("variable") == "cai") & (pl.col("value") > 2)
+            rows = rows.with_columns(pl.col("value") / pl.when(in_mg).then(4.008).otherwise(1))
         self.records.add("lab", rows)
 
     def ventilation(self) -> None:

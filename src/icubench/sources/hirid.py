@@ -72,7 +72,7 @@ def read(shard: Shard, choices: Extraction) -> Records:
             admission_time="admissiontime",
             los_minutes=minutes("outtime", "admissiontime"),
             died_icu=died,
-            death_minute=pl.when(died).then(minutes("last_vital", "admissiontime")),
+            death_minute=pl.when(died).then(minutes("outtime" if choices.corrected else "last_vital", "admissiontime")),
         )
     )
 

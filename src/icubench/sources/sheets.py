@@ -94,7 +94,7 @@ def _csv(path: Path, columns: Columns, encoding: str | None) -> Iterator[pl.Data
                         f"{path}, line {first} has more cells than the header. Put quotes around values that hold "
                         f"'{delimiter}', such as numbers with a decimal comma."
                     )
-                if line + start + 1 - first > 100:
+                if line + start + 1 > first and (len(row) < width or line + start - first > 100):
                     raise InputError(f"{path}, line {first} opens a quote that is not closed. Close or remove it.")
                 row += [""] * (width - len(row))
                 rows.append([*(row[place] for place in places.values()), first])

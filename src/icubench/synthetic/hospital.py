@@ -11,7 +11,7 @@ from icubench.synthetic.patients import Population, population
 
 EXAMPLE = {"stays": 150, "seed": 1000}
 # variable: the hospital's name, its unit, and our unit's worth in it
-_PARAMETERS = {
+PARAMETERS = {
     "hr": ("Pulse", "/min", 1.0),
     "map": ("MAP", "mmHg", 1.0),
     "resp": ("Breaths", "/min", 1.0),
@@ -30,7 +30,7 @@ _PARAMETERS = {
 def export(people: Population) -> tuple[pl.DataFrame, pl.DataFrame]:
     admitted = pl.lit(datetime(2014, 1, 1)) + pl.duration(days="day", hours=pl.col("stay") % 24)
     stays = people.stays.with_columns(Case=pl.format("SYN{}", pl.col("stay") + 1000), Admitted=admitted)
-    rows = [(name, *parameter) for name, parameter in _PARAMETERS.items()]
+    rows = [(name, *parameter) for name, parameter in PARAMETERS.items()]
     parameters = pl.DataFrame(rows, schema=["variable", "Parameter", "Unit", "factor"], orient="row")
     events = people.events.join(parameters, on="variable").join(stays, on="stay")
     events = events.sort("stay", "minute", "variable").select(

@@ -91,7 +91,7 @@ def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Cohort:
     cohort.exclude("has ended, and not before it began", (length < 0).fill_null(True) | pl.col("ongoing"))
     if job.looks_ahead:
         cohort.exclude("lasts 6 hours or more", length < 360)
-        cohort.exclude("4 or more hours with a measurement", pl.col("measured_hours") < 4)
+        cohort.exclude("4 or more hours with a measurement", pl.col("barely_measured"))
         cohort.exclude("no gap over 12 hours", pl.col("gap_from").is_not_null())
     else:
         cohort.step(

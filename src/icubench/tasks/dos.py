@@ -9,7 +9,7 @@ from icubench.config.tasks import TaskSpec
 from icubench.errors import InputError
 from icubench.schemas import DOS_POOL, KEY
 from icubench.sources.shards import Shard, each, shards_of
-from icubench.tables import write_parquet
+from icubench.tables import write_csv, write_parquet
 from icubench.tasks.cohort import write_task
 from icubench.tasks.dos_features import with_bedside, with_features
 from icubench.tasks.dos_split import split_pool
@@ -98,4 +98,7 @@ def build(tables: Path, sofa_file: Path, out: Path, task: TaskSpec, seed: int, t
     write_parquet(
         out / "pool.parquet", pool.select("stay_id", *(pl.col(n).cast(t) for n, t in DOS_POOL.items()), "time")
     )
+    # SOFA rises early in a stay merely because first results arrive. This shows how much of the label that is.
+    by_hour = samples.group_by(from_hour=(pl.col("hour") // 6 * 6).clip(upper_bound=72))
+    write_csv(out / "label_by_hour.csv", by_hour.agg(samples=pl.len(), rate=pl.col("label").mean()).sort("from_hour"))
     write_task(out, samples, attrition, about, shards[0].about["version"])

@@ -92,8 +92,7 @@ tables:
       - {variable: tnt, items: ["troponin - T"]}
       - {variable: wbc, items: ["WBC x 1000"]}
       - {variable: ca, items: [calcium], unit: mmol/l, factor: 4}
-      - {variable: cai, items: [ionized calcium], only: ricu}
-      - {variable: cai, items: [ionized calcium], divisor: 4.008, only: corrected}  # eICU stores all rows in mg/dL
+      - {variable: cai, items: [ionized calcium]}  # sources/eicu.py converts the rows in mg/dL
       - {variable: crp, items: [CRP], unit: mg/dl, factor: 10}
       - {variable: fio2, items: [FiO2], not_unit: 'mm\(hg\)'}
       - {variable: mg, items: [magnesium], unit: meq/l, divisor: 1.215, only: ricu}

@@ -1,0 +1,125 @@
+"""From raw files to every task, on the demos replicated under new ids, against DuckDB's bare scan of those files."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.harness import Row, row
+from icubench import bundled
+from icubench.config.datasets import DatasetSpec
+from icubench.config.tasks import TaskSpec
+from icubench.planning.data import DataPlan
+from icubench.sources.engine import Budget, connect
+from icubench.sources.layout import Table, csv_header, load_layout, require_tables
+from icubench.sources.scan import select
+
+THREADS = 2
+# source: the demo's folder, and how many copies make the usual runs and the full-size one
+RUNS = {"eicu": ("eicu-demo", (1, 10), 80), "mimic_iv": ("mimic-iv-demo", (10, 100), 650)}
+_IDS = ("patientunitstayid", "subject_id", "hadm_id", "stay_id", "specimen_id", "linkorderid")
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_gb: float = 0
+
+
+def replicate(demo: Path, source: str, copies: int, folder: Path) -> None:
+    """Every column of every table that is read, as .csv.gz."""
+    for name, (path,) in require_tables(demo, source).items():
+        target = folder / path.relative_to(demo)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        rows = pl.read_csv(path, infer_schema=False)
+        ids = [column for column in _IDS if column in rows.columns]
+        rows = rows.with_columns(pl.col(ids).cast(pl.Int64))
+        with target.open("wb") as stream:
+            stream.write(gzip.compress(rows.clear().write_csv().encode()))
+            for copy in range(copies if load_layout(source).tables[name].by else 1):
+                renamed = rows.with_columns(pl.col(ids) + copy * 10**8, pl.col("^uniquepid$") + f"-{copy}")
+                renamed.write_csv(stream, include_header=False, compression="gzip", check_extension=False)
+
+
+def bare_scan(folder: Path, source: str) -> float:
+    """Seconds to parse every column of every file once, and keep nothing."""
+    started = time.perf_counter()
+    with connect(Budget(threads=THREADS)) as connection:
+        for name, files in require_tables(folder, source).items():
+            declared = load_layout(source).tables[name].columns
+            every = Table(columns={column: declared.get(column, "text") for column in csv_header(files[0])})
+            connection.execute(f"SELECT count(COLUMNS(*)) FROM ({select(connection, files, every)})").fetchall()
+    return time.perf_counter() - started
+
+
+def _job(script: str, **options: object) -> Cost:
+    words = [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", str(value))]
+    started = time.perf_counter()
+    command = [sys.executable, str(bundled.SCRIPTS / f"{script}.py"), *words, "--threads", str(THREADS)]
+    with subprocess.Popen(
+        command, env=os.environ | {"POLARS_MAX_THREADS": str(THREADS)}, stderr=subprocess.PIPE
+    ) as job:
+        log, peak_kb = job.stderr, 0
+        # The kernel's own figure for a child starts at its parent's size.
+        while job.poll() is None:
+            status = Path(f"/proc/{job.pid}/status").read_text().partition("VmHWM:")[2].split()
+            peak_kb = max(peak_kb, int(status[0]) if status else 0)
+            time.sleep(0.02)
+        if job.returncode:
+            raise RuntimeError(log.read().decode() if log else script)
+    return Cost(time.perf_counter() - started, peak_kb / 1e6)
+
+
+def pipeline(folder: Path, source: str, out: Path) -> dict[str, Cost]:
+    """The workflow's jobs, one after another, with the specs and memory that the planner gives them."""
+    started = time.perf_counter()
+    tasks = {kind: TaskSpec(kind=kind) for kind in ("mortality", "aki", "sepsis", "dos")}
+    plan = DataPlan([DatasetSpec.model_validate({"name": "d", "source": source, "path": str(folder)})], tasks, 0)
+    spec, tables = plan.extract_spec("d"), out / "tables"
+    costs = {"checksums": Cost(time.perf_counter() - started)}
+    costs["extract"] = _job("extract", spec=spec, tables=tables, mem_mb=plan.mem_mb("d", THREADS, 1))
+    costs["resample"] = _job("resample", spec=plan.resample_spec("d"), tables=tables)
+    for task in ("mortality", "aki", "sepsis"):
+        samples = out / task / "samples.parquet"
+        costs[task] = _job("cohort", spec=plan.task_spec("d", task), stays=out / "stays.parquet", samples=samples)
+    if source == "mimic_iv":
+        sofa, samples = out / "sofa.parquet", out / "dos" / "samples.parquet"
+        costs["sofa"] = _job("sofa", tables=tables, sofa=sofa)
+        costs["dos"] = _job("dos", spec=plan.task_spec("d", "dos"), tables=tables, sofa=sofa, samples=samples)
+    return costs
+
+
+def measure(work: Path, demo: Path, source: str, copies: int) -> tuple[Row, dict[str, Cost]]:
+    folder = work / f"{source}-{copies}"
+    try:
+        replicate(demo, source, copies, folder / "raw")
+        scan, costs = bare_scan(folder / "raw", source), pipeline(folder / "raw", source, folder / "out")
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    seconds, peak = sum(cost.seconds for cost in costs.values()), max(cost.peak_gb for cost in costs.values())
+    stages = ", ".join(f"{name} {cost.seconds:.1f}" for name, cost in costs.items())
+    return row(
+        f"Raw {load_layout(source).title} to every task, {copies} times the demo",
+        "at most 2 times DuckDB's bare scan; under 4 GB",
+        f"{seconds / scan:.2f} times ({seconds:.0f} s against {scan:.0f} s; {stages}); {peak:.1f} GB",
+        seconds <= 2 * scan and peak < 4,
+    ), costs
+
+
+def run(work: Path, data: Path, full: bool) -> list[Row]:
+    rows = []
+    for source, (demo, (small, large), full_size) in RUNS.items():
+        results = {copies: measure(work, data / demo, source, copies) for copies in (small, large, *[full_size] * full)}
+        rows += [result for copies, (result, _) in results.items() if copies > 1]
+        growth = {name: cost.seconds / results[small][1][name].seconds for name, cost in results[large][1].items()}
+        worst = max(growth, key=lambda name: growth[name])
+        work_name = f"Ten times the data, {load_layout(source).title} ({small} to {large} times the demo)"
+        measured = f"at most {growth[worst]:.1f} times ({worst})"
+        rows.append(row(work_name, "at most 11 times the time, at every stage", measured, growth[worst] <= 11))
+    return rows

@@ -1,0 +1,127 @@
+"""The data stage's jobs, called in this process, and tiny raw databases to run them on."""
+
+import importlib
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from icubench.clinical.mimic_code.sofa import hourly_sofa
+from icubench.clinical.mimic_code.tables import Tables
+from icubench.clinical.resampling import build
+from icubench.config.datasets import DatasetSpec
+from icubench.config.protocols import load_protocol
+from icubench.config.tasks import TaskSpec
+from icubench.files import read_json
+from icubench.sources.engine import Budget
+from icubench.sources.shards import shards_of
+from icubench.sources.staging import extract
+from icubench.synthetic.layouts import write_tables
+from icubench.tasks import dos
+from icubench.tasks.cohort import Job
+
+ADMITTED = datetime(2150, 1, 1, 14)
+
+
+@dataclass
+class Built:
+    dataset: DatasetSpec
+    folder: Path
+
+    def table(self, name):
+        path = self.folder / name
+        return {".parquet": pl.read_parquet, ".csv": pl.read_csv, ".json": read_json}[path.suffix](
+            *([path] if path.suffix == ".json" else [path.read_bytes()])
+        )
+
+    @property
+    def hourly(self):
+        return self.table("hourly.parquet")
+
+    @property
+    def stays(self):
+        return self.table("stays.parquet")
+
+    def values(self, variable, stay=None):
+        rows = self.hourly if stay is None else self.hourly.filter(stay_id=stay)
+        return dict(rows.select("hour", pl.col(variable).round(6)).drop_nulls().rows())
+
+    def dropped(self, reason):
+        return self.table("quality.csv").filter(reason=reason)["rows"].cast(pl.Int64).sum()
+
+    def sofa(self):
+        parts = [hourly_sofa(Tables(shard)) for shard in shards_of(self.folder / "tables")]
+        pl.concat(parts).sort("stay_id", "hour").write_parquet(self.folder / "sofa.parquet")
+        return self.table("sofa.parquet")
+
+    def samples(self, kind, seed=0, **settings):
+        task, out = TaskSpec(kind=kind, **settings), self.folder / kind
+        if kind == "dos":
+            self.sofa()
+            dos.build(self.folder / "tables", self.folder / "sofa.parquet", out, task, seed)
+        else:
+            module = importlib.import_module(f"icubench.tasks.{'supplied' if self.dataset.source == 'yaib' else kind}")
+            module.build(Job(self.folder, out, task, load_protocol(self.dataset.protocol), seed))
+        return self.table(f"{kind}/samples.parquet")
+
+    def onsets(self, kind):
+        return dict(self.samples(kind).select("stay_id", "onset_hour").unique().rows())
+
+
+def run(source, raw, out, shards=1, **settings):
+    dataset = DatasetSpec(name="test", source=source, path=str(raw), **settings)
+    extract(dataset, out / "tables", Budget(shards))
+    about = dataset.model_dump(include={"name", "source", "protocol", "access"})
+    build(out / "tables", out, about, load_protocol(dataset.protocol), 1)
+    return Built(dataset, out)
+
+
+def run_tables(source, tables, folder, **settings):
+    frames = {
+        name: rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(rows, infer_schema_length=None)
+        for name, rows in tables.items()
+        if len(rows)
+    }
+    write_tables(source, frames, folder / "raw")
+    return run(source, folder / "raw", folder / "out", **settings)
+
+
+def at(minute):
+    return ADMITTED + timedelta(minutes=minute)
+
+
+def mimic_stay(folder, hours=40, chart=(), labs=(), output=(), empty=(), protocol="prospective", **tables):
+    """One adult of 80 kg with an hourly heart rate. Rows are (minute, item, value) and optionally more columns."""
+    ids = {"subject_id": 1, "hadm_id": 10, "stay_id": 100}
+
+    def rows(given, column):
+        return [
+            ids | {"charttime": at(minute), "itemid": item, column: float(value)} | dict(*more)
+            for minute, item, value, *more in given
+        ]
+
+    pulse = [(60 * hour + 1, 220045, 80) for hour in range(hours) if hour not in empty]
+    usual = {
+        "icustays": [ids | {"first_careunit": "MICU", "intime": at(0), "outtime": at(60 * hours)}],
+        "patients": [ids | {"gender": "F", "anchor_age": 60, "anchor_year": 2145, "anchor_year_group": "2008 - 2010"}],
+        "admissions": [ids | {"hospital_expire_flag": 0}],
+        "chartevents": rows([*pulse, (0, 226512, 80), *chart], "valuenum"),
+        "labevents": rows(labs, "valuenum"),
+        "outputevents": rows(output, "value"),
+    }
+    extra = {name: [ids | row for row in given] for name, given in tables.items()}
+    return run_tables("mimic_iv", usual | extra, folder, protocol=protocol)
+
+
+def eicu_stays(folder, patients=({},), protocol="prospective", **tables):
+    """Adults with 100 hours of heart rates. Rows belong to stay 1 unless they say otherwise."""
+    usual = {"patientunitstayid": 1, "age": "60", "hospitalid": 1, "admissionweight": 80, "unitdischargeoffset": 6000}
+    stays = [usual | {"uniquepid": f"p{number}"} | patient for number, patient in enumerate(patients)]
+    pulse = [
+        {"patientunitstayid": stay["patientunitstayid"], "observationoffset": 60 * hour, "heartrate": 80}
+        for stay in stays
+        for hour in range(100)
+    ]
+    extra = {name: [{"patientunitstayid": 1} | row for row in given] for name, given in tables.items()}
+    return run_tables("eicu", {"patient": stays, "vitalperiodic": pulse} | extra, folder, protocol=protocol)

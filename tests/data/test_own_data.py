@@ -1,0 +1,215 @@
+"""The sources `table` and `meds`, and the export to MEDS."""
+
+import io
+from datetime import datetime, timedelta
+
+import meds
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+import yaml
+from polars.testing import assert_frame_equal
+
+from icubench.config.mapping import LABEL_INPUTS
+from icubench.config.tasks import TaskSpec
+from icubench.errors import InputError
+from icubench.planning.data import DataPlan
+from icubench.sources.units import WITHOUT_VALUE, conversion
+from icubench.synthetic import hospital
+from icubench.synthetic.patients import population
+from icubench.tasks.export import export
+from icubench.variables import BODY, HOURLY
+from tests.data.pipeline import eicu_stays, run
+
+STAYS = "id,in,out,age,dead\n7,2024-03-01 08:00,2024-03-02 20:00,61,no\n"
+EVENTS = "id,time,what,value,unit\n7,2024-03-01 08:30,Na,140.5,mmol/L\n7,2024-03-01 22:00,Trop,<0.01,µg/L\n"
+MAPPING = {
+    "stays": {"file": "stays.csv", "stay_id": "id", "admission": "in", "discharge": "out", "age": "age"},
+    "events": {"stay_id": "id", "time": "time", "variable": "what", "value": "value", "unit": "unit"},
+    "variables": {"na": "Na", "tnt": "Trop", "temp": "T", "crea": "Crea"},
+}
+
+
+def export_of(folder, events=EVENTS, stays=STAYS, file="events.csv", columns=None, **settings):
+    folder.mkdir(exist_ok=True)
+    (folder / "stays.csv").write_text(stays)
+    (folder / file).write_bytes(events.encode() if isinstance(events, str) else events)
+    sections = {"stays": MAPPING["stays"] | (columns or {}), "events": MAPPING["events"] | {"file": file}}
+    (folder / "mapping.yaml").write_text(yaml.safe_dump(MAPPING | sections | settings))
+    return run("table", folder, folder / "out")
+
+
+def as_file(kind):
+    table = pl.read_csv(EVENTS.replace("<0.01", "0.01").encode(), try_parse_dates=True)
+    out = io.BytesIO()
+    table.write_excel(out, position="B3") if kind == "xlsx" else table.write_parquet(out)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {},
+        {"events": EVENTS.replace(",", ";").replace(".", ",").replace("\n", "\r\n").encode("cp1252")},
+        {"events": EVENTS.replace(",", "\t").encode("utf-16")},
+        {"events": "\ufeffLab export, March\n\n" + EVENTS.replace("\n", "\n,,,,\n\n").replace("id,time", "ID , Time")},
+        {"events": EVENTS.replace("2024-03-01", "01/03/2024"), "dates": "day_first"},
+        {"events": EVENTS.replace("2024-03-01", "3/1/24") + "7,3/13/24 1:00,Na,150,mmol/L\n"},
+        {
+            "events": EVENTS.replace("2024-03-01 08:30", "1-Mar-2024 8:30 AM").replace(
+                "2024-03-01 22:00", '"March 1, 2024 10:00 pm"'
+            )
+        },
+        {"events": EVENTS.replace(" 08:30", "T07:30:00Z").replace("22:00", "23:00+02:00"), "timezone": "Europe/Zurich"},
+        {"events": as_file("xlsx"), "file": "events.xlsx", "decimal": ","},
+        {"events": as_file("parquet"), "file": "events.parquet"},
+    ],
+    ids=lambda _: "",
+)
+def test_files_as_people_save_them_give_the_same_values(tmp_path, form):
+    built = export_of(tmp_path, **form)
+    assert (built.values("na"), built.values("tnt")) == ({0: 140.5}, {14: 0.01})
+    assert built.stays["stay_id"].to_list() == [7]
+
+
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ({"events": EVENTS.replace("2024-03-01", "01/03/2024")}, r"line 2: '01/03/2024 08:30' is ambiguous.*day_first"),
+        ({"events": EVENTS.replace("140.5", "1.405").replace("<0.01", "1")}, r"line 2: '1.405' is ambiguous.*decimal"),
+        ({"events": EVENTS.replace("µg/L", "furlongs")}, r"line 3: 'Trop' has the unknown unit 'furlongs'.*ng/ml"),
+        ({"events": EVENTS.replace("µg/L", "")}, "line 3: 'Trop' has no unit"),
+        ({"events": EVENTS.replace(" 22:00", "")}, "line 3: '2024-03-01' is not a date with a time of day"),
+        ({"events": EVENTS.replace("03-01 22", "02-30 22")}, "line 3: '2024-02-30 22:00' is not a date"),
+        ({"events": EVENTS.replace("22:00", "22:00Z")}, "some times have a UTC offset"),
+        ({"events": EVENTS.replace("140.5", "140,5")}, "line 2 has more cells than the header"),
+        ({"events": EVENTS.replace(",Na", ',"Na')}, "line 2 opens a quote"),
+        ({"events": EVENTS.replace("value", "valeur")}, "has no column 'value'. Did you mean 'valeur'"),
+        ({"events": EVENTS.replace("7,", "07,")}, "both files write ids alike"),
+        ({"events": b""}, "has no column"),
+        ({"file": "events.xlsx"}, "cannot be read as a workbook"),
+        ({"stays": STAYS + STAYS.splitlines()[1]}, "line 3: '7' is there twice"),
+        ({"stays": STAYS.replace("no", "maybe"), "columns": {"died_icu": "dead"}}, "'maybe' is neither yes nor no"),
+        ({"variables": {"creat": "Crea"}}, "'creat' is not a variable. Did you mean 'crea'"),
+    ],
+    ids=lambda _: "",
+)
+def test_what_is_unclear_is_an_error_that_names_it(tmp_path, form, message):
+    with pytest.raises(InputError, match=message):
+        export_of(tmp_path, **form)
+
+
+def test_units_are_converted_and_dropped_rows_counted(tmp_path):
+    rows = ["T,98.6,°F", "Crea,88.4,umol/l", "Crea,hemolysed,", "=cmd(),1,", "Na,400,mEq/L"]
+    built = export_of(tmp_path, EVENTS + "".join(f"7,2024-03-01 10:00,{row}\n" for row in rows))
+    assert (built.values("temp"), built.values("crea")) == ({2: 37}, {2: pytest.approx(1, abs=1e-4)})
+    assert [built.dropped(reason) for reason in ("not a number", "not mapped", "out of range")] == [1, 1, 1]
+    assert "'=cmd()" in built.table("quality.csv")["variable"]
+
+
+def test_every_variable_accepts_its_own_unit():
+    units = {name: variable.unit for name, variable in (HOURLY | BODY).items()} | {"urine": "mL", "gcs": ""}
+    units |= {name: "mcg/kg/min" for name in LABEL_INPUTS if name not in ("gcs", *WITHOUT_VALUE)}
+    assert {name: conversion(name, unit) for name, unit in units.items()} == dict.fromkeys(units, (0, 1))
+
+
+def test_a_probable_unit_error_is_flagged(tmp_path):
+    rows = [f"7,2024-03-01 {hour:02}:10,{row}\n" for hour in range(24) for row in ("Crea,90,mg/dL", "Trop,14,ng/mL")]
+    built = export_of(tmp_path, EVENTS + "".join(rows), STAYS.replace("08:00", "00:00"))
+    warnings = dict(built.table("coverage.csv").select("variable", "warning").rows())
+    assert warnings["crea"] == "probable unit error: expected mg/dL, but 24 rows were out of range"
+    assert warnings["tnt"] == "probable unit error: expected ng/mL, but the median is 14"
+    assert (warnings["na"], warnings["hr"]) == (None, "never measured")
+
+
+def test_labels_can_be_supplied_and_a_stay_without_an_end_is_only_scored(tmp_path):
+    stays = "id,in,out,age,septic\nA,2024-03-01 00:00,2024-03-02 00:00,61,2024-03-01 15:30\nB,2024-03-01 00:00,,50,\n"
+    events = "id,time,what,value,unit\n"
+    events += "".join(f"{stay},2024-03-01 {hour:02}:10,Na,140,mmol/L\n" for stay in "AB" for hour in range(20))
+    built = export_of(tmp_path, events, stays, columns={"sepsis_onset": "septic"}, variables={"na": "Na"})
+    assert built.onsets("sepsis") == {"A": 15}
+    assert built.hourly.filter(stay_id="B").height == 20
+    plan = DataPlan([built.dataset], {kind: TaskSpec(kind=kind) for kind in ("mortality", "aki", "sepsis")}, 0)
+    assert "stays.died_icu" in plan.why_not("test", "mortality") and "'crea'" in plan.why_not("test", "aki")
+    assert plan.why_not("test", "sepsis") is None
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    return run("table", "config/examples/hospital", tmp_path_factory.mktemp("example"), shards=3)
+
+
+def test_the_shipped_example_gives_its_planted_onsets_and_a_split_by_time(example):
+    planted = population(**hospital.EXAMPLE).stays
+    for kind in ("aki", "sepsis"):
+        assert example.onsets(kind) == {
+            f"SYN{1000 + stay}": hour for stay, hour in planted["stay", f"{kind}_onset"].rows()
+        }
+    samples = example.samples("aki").join(example.stays, on="stay_id")
+    firsts = samples.group_by("patient_id", "split").agg(pl.col("admission_time").min()).sort("admission_time")
+    assert firsts["split"].rle().struct.field("value").to_list() == ["train", "val", "test"]
+
+
+def test_a_meds_dataset_gives_what_the_same_rows_give_as_a_table(example, tmp_path):
+    stays, events = hospital.export(population(**hospital.EXAMPLE))
+    stays = stays.with_columns(subject_id=pl.col("Patient").str.slice(1).cast(pl.Int64))
+    first = stays.unique("subject_id", keep="first")
+    code = pl.format("LAB//{}//{}", "Parameter", pl.col("Unit").fill_null("UNK"))
+    parts = [
+        events.join(stays, on="Case").select("subject_id", time="Time", code=code, numeric_value="Value", unit="Unit"),
+        stays.select("subject_id", time="Admitted", code=pl.lit("ICU_ADMISSION//MICU")),
+        stays.select("subject_id", time="Admitted", code=pl.lit("WEIGHT"), numeric_value="Weight", unit=pl.lit("kg")),
+        stays.select("subject_id", time="Discharged", code=pl.lit("ICU_DISCHARGE")),
+        stays.filter(Died="yes").select("subject_id", time="Discharged", code=pl.lit(meds.death_code)),
+        first.select("subject_id", code="GENDER//" + pl.col("Sex")),
+        first.select(
+            "subject_id", time=pl.col("Admitted") - pl.duration(days=pl.col("Age") * 366), code=pl.lit(meds.birth_code)
+        ),
+    ]
+    rows = pl.concat(parts, how="diagonal_relaxed").cast({"numeric_value": pl.Float32}).sort("subject_id", "time")
+    for part in (0, 1):
+        table = meds.DataSchema.align(rows.filter(pl.col("subject_id") % 2 == part).to_arrow())
+        (tmp_path / "data/train").mkdir(parents=True, exist_ok=True)
+        pq.write_table(table, tmp_path / f"data/train/{part}.parquet")
+    variables = {
+        name: {"name": f"LAB//{theirs}", "unit": unit or "mL"}
+        for name, (theirs, unit, _) in hospital.PARAMETERS.items()
+    }
+    variables |= {"antibiotic": variables.pop("abx"), "norepinephrine": variables.pop("norepi"), "weight": "WEIGHT"}
+    variables = {name: item for name, item in variables.items() if name not in ("abx", "norepi")}
+    (tmp_path / "mapping.yaml").write_text(yaml.safe_dump({"variables": variables, "meds": {"true_dates": True}}))
+    built = run("meds", tmp_path, tmp_path / "out", shards=2)
+
+    def by_time(dataset, table, *columns):
+        stays = dataset.stays.select("stay_id", "admission_time", "age", "sex", "los_hours")
+        return table.join(stays, on="stay_id").select("admission_time", "los_hours", "hour", *columns).sort(pl.all())
+
+    assert_frame_equal(*(by_time(each, each.hourly, *HOURLY, "age", "sex") for each in (built, example)))
+    for kind in ("mortality", "aki", "sepsis"):
+        assert_frame_equal(*(by_time(each, each.samples(kind), "label", "split") for each in (built, example)))
+
+
+def test_labels_and_splits_are_exported_in_meds_schemas(example, tmp_path):
+    samples = example.samples("aki")
+    export(example.folder / "stays.parquet", example.folder / "aki/samples.parquet", tmp_path / "meds")
+    labels, splits = (
+        pq.read_table(tmp_path / "meds" / name) for name in ("labels.parquet", meds.subject_splits_filepath)
+    )
+    meds.LabelSchema.validate(labels)
+    meds.SubjectSplitSchema.validate(splits)
+    assert set(splits["split"].to_pylist()) == {meds.train_split, meds.tuning_split, meds.held_out_split}
+    assert (labels.num_rows, sum(labels["boolean_value"].to_pylist())) == (samples.height, samples["label"].sum())
+    first = example.stays["admission_time"].min()
+    assert min(labels["prediction_time"].to_pylist()) == first + timedelta(hours=6, microseconds=-1)
+
+
+def test_an_export_invents_a_clock_for_eicu_and_refuses_a_patient_in_two_splits(tmp_path):
+    patients = [{"patientunitstayid": stay, "uniquepid": "same"} for stay in range(1, 11)]
+    ours, peers = (eicu_stays(tmp_path / name, patients, protocol=name) for name in ("prospective", "yaib"))
+    ours.samples("mortality")
+    export(ours.folder / "stays.parquet", ours.folder / "mortality/samples.parquet", tmp_path / "meds")
+    times = pl.read_parquet(tmp_path / "meds/labels.parquet")["prediction_time"]
+    assert times.n_unique() == 10 and times.min() > datetime(2000, 1, 1)
+    peers.samples("mortality")
+    with pytest.raises(InputError, match="in two splits"):
+        export(peers.folder / "stays.parquet", peers.folder / "mortality/samples.parquet", tmp_path / "meds")
