@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
-from icubench.features.encoding import Features
+from icubench.features.encoding import BATCH_ROWS, Features
 from icubench.methods.model import Model, predict_in_batches
 from icubench.methods.parameters import check_names
 
 DEFAULTS = {"objective": "binary:logistic", "eval_metric": "auc", "n_estimators": 100, "early_stopping_rounds": 10}
 NATIVE_NAMES = ("eta", "alpha", "lambda", "min_split_loss", "seed", "nthread")
-ROWS_PER_SKETCH = 32_768
+ROWS_FOR_BINS = 50_000
 
 
 class _Batches(xgb.DataIter):
@@ -23,7 +23,7 @@ class _Batches(xgb.DataIter):
         super().__init__()
 
     def reset(self) -> None:
-        self._batches = self._features.batches(ROWS_PER_SKETCH)
+        self._batches = self._features.batches(4 * BATCH_ROWS)
 
     def next(self, input_data: Callable[..., None]) -> bool:
         for rows, batch in self._batches:
@@ -39,9 +39,12 @@ class XGBoost(Model):
         check_names(self.params, [*xgb.XGBClassifier().get_params(), *NATIVE_NAMES], "XGBoost")
         settings: dict[str, Any] = DEFAULTS | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
         rounds, patience = settings.pop("n_estimators"), settings.pop("early_stopping_rounds")
-        # Quantile sketches differ with the number of threads that make them.
-        options = {"nthread": 1, "max_bin": settings.get("max_bin", 256)}
-        data = xgb.QuantileDMatrix(_Batches(train, labels), **options)
+        # The bins come from evenly spaced rows on one thread, since a sketch differs with the threads that make it.
+        spaced = train.rows(np.arange(0, len(train), -(-len(train) // ROWS_FOR_BINS)))
+        options = {"nthread": self.context.threads, "max_bin": settings.get("max_bin", 256)}
+        data = xgb.QuantileDMatrix(
+            _Batches(train, labels), ref=xgb.QuantileDMatrix(spaced, **options | {"nthread": 1}), **options
+        )
         if patience and len(np.unique(val_labels)) == 2:
             watched = [(xgb.QuantileDMatrix(_Batches(val, val_labels), ref=data, **options), "val")]
             booster = xgb.train(

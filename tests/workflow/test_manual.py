@@ -1,0 +1,87 @@
+"""The manual's commands, run as they are written, and its links."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from icubench import bundled
+from icubench.cli import init
+from tests.llm.server import Server
+
+PAGES = [bundled.ROOT / "README.md", bundled.ROOT / "CONTRIBUTING.md", *sorted((bundled.ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.+)$", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings], link
+
+
+def call(folder, *command):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(command, cwd=folder, env=environment, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def follow(recipe, folder):
+    """Write a recipe's files and run its commands. Returns their output, and the rules whose jobs ran."""
+    output, started = "", time.monotonic()
+    for language, text in re.findall(r"```(\w+)\n(.*?)```", recipe, re.DOTALL):
+        if language == "yaml":
+            path = folder / text.partition("\n")[0].removeprefix("# ")
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+        elif language == "python":
+            output += call(folder, "python", "-c", text)
+        else:
+            output += "".join(call(folder, *shlex.split(line)[1:]) for line in text.splitlines())
+    print(f"{recipe.splitlines()[0]}: {time.monotonic() - started:.0f} s")
+    return output, set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output))
+
+
+@pytest.mark.slow
+def test_the_five_recipes(tmp_path):
+    made, folder = tmp_path / "made", tmp_path / "my study"
+    for each in (made, folder):
+        init(each)
+    call(made, "snakemake", "-c2", "results/synthetic/synthetic_mimic", "results/synthetic/synthetic_eicu")
+    with Server() as server:
+        manual = (bundled.ROOT / "docs/recipes.md").read_text().replace("--cores 32", "--cores 2")
+        manual = manual.replace("/data/mimiciv/3.1", f"{made}/results/synthetic/synthetic_mimic")
+        manual = manual.replace("/data/eicu-crd/2.0", f"{made}/results/synthetic/synthetic_eicu")
+        recipes = manual.replace("http://127.0.0.1:8000/v1", server.url).split("\n## ")[1:]
+
+        def board():
+            return pl.read_csv(folder / "results/leaderboard.csv")
+
+        follow(recipes[0], folder)
+        assert board().filter(test_set="full", status="ok").height == 8
+
+        output, rules = follow(recipes[1], folder)
+        assert rules == {"llm_my_llm", "evaluate", "aggregate", "report", "leaderboard"}
+        assert re.search(rf"my_llm.*\b{len(server.bodies):,}\b.*\$", output), output
+
+        follow(recipes[2], folder)
+        assert set(board().filter(dataset="hospital", test_set="small")["trained_on"]) == {"mimic", "none", "hospital"}
+        crossover = pl.read_csv(folder / "results/tables/day_zero_crossover.csv")
+        assert set(crossover.filter(dataset="hospital")["model"]) == {"lightgbm", "my_llm"}
+
+    assert "extract" not in follow(recipes[3], folder)[1]
+    six, twelve = (
+        board().filter(task=task, dataset="eicu", test_set="full").row(0, named=True) for task in ("aki", "aki12")
+    )
+    assert six["n"] == twelve["n"] and six["positives"] < twelve["positives"]
+    assert follow(recipes[4], folder)[1] == {"score"}
