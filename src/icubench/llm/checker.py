@@ -33,21 +33,25 @@ _FILLER = (
     r"(?:is|are|was|were|remains?|remained|has|been|levels?|count|values?|\w+ly|very|still|also|now|but|and|at|of)"
 )
 _BEFORE = re.compile(rf"\b(?:{_WORD}) (?:(?:serum|blood|plasma|arterial|mean|median) )?$")
-_AFTER = re.compile(rf"(?:[\s:(,]|\b{_FILLER}\b)*\b(?:{_WORD})\b(?![ -](?:risk|likel|probab|range|limit|for\b|#))")
+# A word that a noun follows is about that noun: "pH 7.3, rising concern".
+_NO_NOUN = r"\s*(?:$|[^\w\s#-]|-?\d|(?:and|or|at|to|from|with|by|over|in|on|during|across|throughout|\w+ing)\b)"
+_AFTER = re.compile(rf"(?:[\s:(,]|\b{_FILLER}\b)*\b(?:{_WORD})\b(?={_NO_NOUN})")
+_CHANGE = re.compile(r"\b(?:rose|fell|dropped|increased|decreased|up|down) $")  # before an amount, not a value
+_REFERENCE = re.compile(r"\((?:normal|reference|ref|target)\b[^()]{0,20}\d[^()]{0,30}\)")
 _NUMBER = r"[-−]?\d+(?:,\d{3})*(?:\.\d+)?"
 _UNIT = r"(?:\s*(?:%|°\s*[cf]|[a-zµμ]*(?:/[a-zµμ\d]+)+|bpm|mmhg|kg|cm|years?|seconds|s\b|[cf]\b))?"
 _VALUES = re.compile(
     rf"(?:[\s:(=~]|\b(?:{_FILLER}|from|to|around|about|averag\w+|mean|min|max|median|peak\w*|score|up|down|between"
     rf"|ranged|ranging|reach\w+|measured|{'|'.join(_WORDS.values())})\b)*"
     rf"(?P<limit>[<>≤≥]=?\s*|(?:below|under|above|over|less than|greater than) )?"
-    rf"(?P<first>{_NUMBER})(?P<unit>{_UNIT})(?:\s*(?:to|-|–|→|and)\s*(?P<second>{_NUMBER})(?P<unit2>{_UNIT}))?"
+    rf"(?P<first>{_NUMBER})(?P<unit>{_UNIT})(?:\s*(?:to|-|–|→|and(?= [\d.]+\s*(?:$|[,)]|[a-z]*/|bpm|mmhg)))\s*(?P<second>{_NUMBER})(?P<unit2>{_UNIT}))?"
     r"(?![\d.,]*\d|\s*(?:-?\s*(?:hours?|h|hrs?|min\w*|days?|times|fold|points?)\b|x\b|×|/\d))"
 )
 _CLAUSE_END = re.compile(r"[;\n]|[.!?](?!\d)|\b(?:but|although|though|however|while|whereas|despite)\b(?! \w+[,.])")
 # Denials, conjectures and definitions say nothing that a value could contradict.
 _NOT_ASSERTED = re.compile(
     r"\b(?:no|not|without|absence|absent|neither|nor|lack\w*|if|would|could|may|might|should|such as|risk of"
-    r"|monitor\w*|criteri\w+|defined|threshold|unavailable|missing|unmeasured|never)\b"
+    r"|monitor\w*|criteri\w+|defined|requires|threshold|target|unavailable|missing|unmeasured|never)\b"
 )
 _CONDITION = re.compile("|".join(rf"\b(?P<c{at}>{pattern})\b" for at, (pattern, _, _) in enumerate(CONDITIONS)))
 
@@ -136,6 +140,14 @@ class _Evidence:
         return values
 
 
+def _cites_a_finding(values: re.Match[str], variable: str, denial: re.Match[str] | None) -> bool:
+    """Not a criterion, a target or the size of a change."""
+    if denial and (values["limit"] or denial[0] in ("target", "would", "requires")):
+        return False
+    is_share = values["unit"].strip() == "%" and (variable not in HOURLY or HOURLY[variable].unit != "%")
+    return not is_share and not _CHANGE.search(values.string[: values.start("first")])
+
+
 def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
     mentions, denial = list(MENTION.finditer(clause)), _NOT_ASSERTED.search(clause)
     for at, mention in enumerate(mentions):
@@ -151,7 +163,7 @@ def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
         asserted = not denial or denial.start() > mention.start()
         claims: list[Claim | None] = []
         values = _VALUES.match(after)
-        if values and not (values["limit"] and denial):  # else it is a criterion, not a finding
+        if values and _cites_a_finding(values, variable, denial):
             unit = (values["unit2"] or values["unit"]).strip(" °")
             cited = [text for text in (values["first"], values["second"]) if text]
             claims += [evidence.value(variable, text, unit, values["limit"] or "") for text in cited]
@@ -180,6 +192,6 @@ def check(explanation: str, chart: Chart) -> list[Claim]:
     evidence = _Evidence(chart)
     claims: list[Claim] = []
     text = re.sub(r"[ \t]+", " ", re.sub(r"[*_`]{2,}|`", "", explanation[:MAX_CHARS].lower()))
-    for clause in _CLAUSE_END.split(text):
+    for clause in _CLAUSE_END.split(_REFERENCE.sub("", text)):
         claims += [*_about_mentions(clause, evidence), *_about_conditions(clause, evidence)]
     return list(dict.fromkeys(claims))

@@ -84,6 +84,8 @@ class Client:
         """Start no further call."""
         self.failure = self.failure or failure
         self._wake()
+        if self._started is not None and not self._started.done():  # a server can take half an hour to load
+            self._started.cancel()
 
     def cost(self, reply: Reply) -> float | None:
         price = self.spec.known_price
@@ -136,7 +138,9 @@ class Client:
     async def _call(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
         self._raise_if_stopped()
         self._started = self._started or asyncio.create_task(self._start())
-        backend = await self._started
+        await asyncio.wait([self._started])
+        self._raise_if_stopped()
+        backend = self._started.result()
         price, max_tokens = self.spec.known_price, request.sampling["max_tokens"]
         at_most = price.of(request.size + TEMPLATE_TOKENS, max_tokens) if price else 0.0
         await self._wait_for_turn(at_most, tokens=request.size // 2 + max_tokens)
