@@ -15,7 +15,7 @@ from benchmarks.harness import Row, row
 from icubench import bundled
 from icubench.config.datasets import DatasetSpec
 from icubench.config.tasks import TaskSpec
-from icubench.planning.data import DataPlan
+from icubench.planning.data import REUSE_MEMORY, DataPlan
 from icubench.sources.engine import Budget, connect
 from icubench.sources.layout import Table, csv_header, load_layout, require_tables
 from icubench.sources.scan import select
@@ -44,7 +44,9 @@ def replicate(demo: Path, source: str, copies: int, folder: Path) -> None:
             stream.write(gzip.compress(rows.clear().write_csv().encode()))
             for copy in range(copies if load_layout(source).tables[name].by else 1):
                 renamed = rows.with_columns(pl.col(ids) + copy * 10**8, pl.col("^uniquepid$") + f"-{copy}")
-                renamed.write_csv(stream, include_header=False, compression="gzip", check_extension=False)
+                renamed.write_csv(
+                    stream, include_header=False, compression="gzip", compression_level=3, check_extension=False
+                )
 
 
 def bare_scan(folder: Path, source: str) -> float:
@@ -63,7 +65,9 @@ def _job(script: str, **options: object) -> Cost:
     started = time.perf_counter()
     command = [sys.executable, str(bundled.SCRIPTS / f"{script}.py"), *words, "--threads", str(THREADS)]
     with subprocess.Popen(
-        command, env=os.environ | {"POLARS_MAX_THREADS": str(THREADS)}, stderr=subprocess.PIPE
+        command,
+        env=os.environ | (REUSE_MEMORY if script == "resample" else {}) | {"POLARS_MAX_THREADS": str(THREADS)},
+        stderr=subprocess.PIPE,
     ) as job:
         log, peak_kb = job.stderr, 0
         # The kernel's own figure for a child starts at its parent's size.

@@ -64,6 +64,7 @@ def test_hirid_reads_parquet_parts(tmp_path):
         target = path.parents[1] / "parquet" / f"{path.stem}.parquet"
         pl.read_csv(path, try_parse_dates=True).write_parquet(target, mkdir=True)
         path.unlink()
+    pl.DataFrame({"patientid": [1], "part": [0]}).write_parquet(tmp_path / "raw/pharma_records/pharma_index.parquet")
     assert_frame_equal(run("hirid", tmp_path / "raw", tmp_path / "b").hourly, from_csv)
 
 

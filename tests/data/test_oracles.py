@@ -45,7 +45,7 @@ def test_the_yaib_protocol_gives_yaibs_cohorts(rebuilt, reference, kind):
     outc = outc.with_columns(hour=24) if kind == "mortality" else outc.filter(pl.col("hour") >= 5)
     both = samples.join(outc, on=KEY, how="full", coalesce=True)
     differing = both.filter(pl.col("label").ne_missing(pl.col("label_right").cast(pl.Int8)))["stay_id"].n_unique()
-    assert differing <= (2 if (cohort, kind) == ("eicu_demo", "sepsis") else 0)
+    assert differing == 0
     if (cohort, kind) == ("eicu_demo", "aki"):
         assert dict(samples["split"].value_counts().rows()) == {"train": 55_791, "val": 6_650, "test": 5_824}
 

@@ -199,3 +199,59 @@ def test_hirid_flags_totals_and_units(tmp_path):
     assert built.values("urine") == {0: 100, 1: 60, 2: 40}
     assert built.stays["los_hours"][0] == 10
     assert run_tables("hirid", tables, tmp_path / "b", protocol="yaib").values("urine") == {0: 100, 1: 60, 2: 0}
+
+
+def test_an_infection_on_the_ward_days_ago_hides_no_sepsis(tmp_path):
+    built = mimic_stay(
+        tmp_path,
+        labs=[(0, PLATELETS, 200), (900, PLATELETS, 80)],
+        prescriptions=[{"starttime": at(minute), "drug": "CefTRIAXone"} for minute in (-8000, 960)],
+        microbiologyevents=[{"charttime": at(minute)} for minute in (-8000, 900)],
+    )
+    assert built.onsets("sepsis") == {100: 15}
+
+
+@pytest.mark.parametrize("protocol", ["prospective", "yaib"])
+def test_a_stay_without_an_end_or_any_rows_gives_no_samples(tmp_path, protocol):
+    stays = [{"intime": at(0), "outtime": None}]
+    built = mimic_stay(tmp_path, protocol=protocol, icustays=stays, chartevents=[])
+    assert (built.stays.height, built.hourly.height) == (1, 0)
+    assert all(built.samples(kind).is_empty() for kind in ("mortality", "aki", "sepsis", "dos"))
+
+
+def test_dos_features_on_a_worked_hour(tmp_path):
+    """Hour 0 ends at minute 60, so hour 10 is minutes 600 to 660."""
+    pressures = [(590, 220052, 58), (610, 220052, 60), (610, 220181, 68), (640, 220181, 80), (661, 220052, 40)]
+    bedside = [(600, 223791, 7), (620, 223791, 0), (615, 228096, -1), (660, 228096, 0), (630, 220045, 100)]
+    others = [(420, 223761, 104), (421, 223761, 98.6), (600, 220277, 90), (310, 220048, 0, {"value": "V Paced "})]
+    drips = [(221906, 0.1, "mcg/kg/min", 500, 620), (222315, 0.04, "units/min", 610, 700), (221906, 1, "", 660, 700)]
+    built = mimic_stay(
+        tmp_path,
+        chart=[*pressures, *bedside, *others],
+        labs=[(299, 50813, 4), (-700, 51301, 12), (661, 51301, 30)],
+        output=[(60 * hour, FOLEY, 40) for hour in range(1, 12)],
+        inputevents=[
+            {"itemid": item, "rate": rate, "rateuom": unit, "starttime": at(start), "endtime": at(end)}
+            for item, rate, unit, start, end in drips
+        ],
+    )
+    built.samples("dos")
+    expected = {
+        "hour": 10,
+        "pain_max_last1h": 0,
+        "rass_window_last1h": "-1..0 (n=2)",
+        "map_median_last1h": 72,
+        "hr_median_last1h": 90,
+        "map_covered_minutes_last1h": 60,
+        "map_low_minutes_last1h_thr65": 40,
+        "map_low_minutes_last1h_thr60": 10,
+        "sofa_cardiovascular": 3,
+        "lactate_latest_6h": None,
+        "urine_output_mlkghr_6h": 0.5,
+        "norepi_eq_dose_max_1h": 0.2,
+        "spo2_latest_1h": None,
+        "temperature_latest_4h": 37,
+        "wbc_latest_24h": 12,
+        "rhythm_recent_6h": "V Paced",
+    }
+    assert built.table("dos/pool.parquet").select(*expected).to_dicts() == [expected]

@@ -1,3 +1,8 @@
+from icubench.planning.data import REUSE_MEMORY
+
+REUSING = "".join(f"{name}={value} " for name, value in REUSE_MEMORY.items())
+
+
 rule resample:
     input:
         tables="results/data/{dataset}/tables",
@@ -19,7 +24,7 @@ rule resample:
     params:
         spec=lambda wildcards: plan.data.resample_spec(wildcards.dataset),
     shell:
-        run_script("resample", "--spec {params.spec:q} --tables {input.tables:q} --threads {threads}")
+        REUSING + run_script("resample", "--spec {params.spec:q} --tables {input.tables:q} --threads {threads}")
 
 
 rule sofa:

@@ -58,12 +58,12 @@ def urine_rates(signals: pl.DataFrame) -> pl.DataFrame:
 
 def yaib_oliguria(signals: pl.DataFrame) -> pl.DataFrame:
     """YAIB's rule: hourly rates summed over 6 hours and divided by the weight, if there is one, but not by 6."""
-    rates = rows_of(signals, "urine_rate")
-    if rates.is_empty() or not rates["value"].count():
-        hours = pl.col("hour").diff().over("stay_id") + 1
-        # The order of one minute's volumes matters here, so each source fixes it: by row id, where it has one.
-        rows = rows_of(signals, "urine").sort("stay_id", "minute", maintain_order=True)
-        rates = rows.with_columns(pl.col("value") / pl.when(hours <= 24).then(hours).otherwise(1))
+    charted = rows_of(signals, "urine_rate")  # only HiRID has them
+    volumes = rows_of(signals, "urine").filter(~pl.col("stay_id").is_in(charted["stay_id"].implode()))
+    # The order of one minute's volumes matters here, so each source fixes it: by row id, where it has one.
+    volumes = volumes.sort("stay_id", "minute", maintain_order=True)
+    hours = pl.col("hour").diff().over("stay_id") + 1
+    rates = pl.concat([charted, volumes.with_columns(pl.col("value") / pl.when(hours <= 24).then(hours).otherwise(1))])
     weights = rows_of(signals, "weight").group_by("stay_id").agg(weight=pl.col("value").median())
     hourly = rates.group_by(KEY).agg(pl.col("value").max()).join(weights, on="stay_id", how="left").sort(KEY)
     summed = pl.col("value").rolling_sum_by("hour", "6i").over("stay_id").round(9)

@@ -58,6 +58,8 @@ def build(tables: Path, out: Path, about: dict[str, Any], choices: Extraction, t
         stays = pl.concat(stays for stays, _ in results).sort("stay_id")
         _merge(sorted(Path(scratch).iterdir()), stays["stay_id"], out / "hourly.parquet")
     dropped = sum((counts for _, counts in results), Counter({tuple(key): n for *key, n in learnt.get("dropped", [])}))
+    if unmapped := [repr(name) for (_, name, reason), _ in dropped.most_common() if reason == "not mapped"]:
+        log.warning("%s: not mapped, so left out: %s. quality.csv lists all.", about["name"], ", ".join(unmapped[:5]))
     coverage = coverage_table(out / "hourly.parquet", dropped)
     for name, warning in coverage.filter(pl.col("warning") != "never measured").select("variable", "warning").rows():
         log.warning("%s, %s: %s", about["name"], name, warning)

@@ -51,6 +51,8 @@ def suspicions(signals: pl.DataFrame, stays: pl.DataFrame, as_yaib: bool, with_c
     if with_cultures:
         cultures = rows_of(signals, "culture").select(KEY)
         starts = pl.concat([_followed(starts, cultures, 24), _followed(cultures, starts, 72)])
+    if not as_yaib:  # an infection treated on the ward days ago must not hide a new one
+        starts = starts.filter(pl.col("hour") >= -24)
     return starts.group_by("stay_id").agg(pl.col("hour").min())
 
 

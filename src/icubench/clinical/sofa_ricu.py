@@ -72,10 +72,12 @@ def _pressors(signals: pl.DataFrame, drug: str, limits: pl.DataFrame) -> pl.Data
     return _hours_of(rates, limits).group_by(KEY).agg(_VALUE.max().round(7).alias(drug))
 
 
-def _urine_per_day(signals: pl.DataFrame, limits: pl.DataFrame) -> pl.DataFrame:
+def _urine_per_day(signals: pl.DataFrame, limits: pl.DataFrame, as_ricu: bool) -> pl.DataFrame:
     """The mean of the last 25 hours, 12 at least, from the first to the last hour with urine."""
     hourly = per_hour(signals, "urine", total())
     span = hourly.group_by("stay_id").agg(pl.col("hour").min(), end=pl.col("hour").max() * 60)
+    if as_ricu:  # it takes the span's length for its end
+        span = span.with_columns(end=pl.col("end") - pl.col("hour") * 60)
     wider = limits.with_columns(pl.col("from_hour") - 25)
     hours = _hours_of(span, wider).select(KEY).join(hourly, on=KEY, how="left").sort(KEY)
     mean = pl.col("urine").fill_null(0).rolling_mean(25, min_samples=12).over("stay_id")
@@ -94,7 +96,7 @@ def hourly_sofa(signals: pl.DataFrame, wanted: pl.DataFrame, as_ricu: bool) -> p
             *(_pressors(signals, drug, limits) for drug in PRESSORS),
             _oxygenation(signals),
             _consciousness(signals, limits),
-            _urine_per_day(signals, limits),
+            _urine_per_day(signals, limits, as_ricu),
             ventilated,
         ]
     )

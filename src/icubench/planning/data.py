@@ -17,7 +17,14 @@ from icubench.sources.files import own_files, yaib_cohorts
 
 # Compressed megabytes in one shard. MIMIC-IV's rows are mostly of items that are not kept.
 _SHARD_MB = {"mimic_iv": 200, "mimic_iii": 200, "eicu": 80, "hirid": 60}
-_MB_PER_THREAD = 900
+_MB_PER_THREAD = 1200
+# Keeps freed memory for the next shard. Getting it back from the kernel page by page took a third of resampling.
+REUSE_MEMORY = {
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,muzzy_decay_ms:1000,oversize_threshold:0",
+    "MALLOC_MMAP_THRESHOLD_": "1000000000",
+    "MALLOC_TRIM_THRESHOLD_": "1000000000",
+    "MALLOC_ARENA_MAX": "1",
+}
 
 
 class _Dataset:
@@ -169,7 +176,7 @@ class DataPlan:
     def mem_mb(self, dataset: str, threads: int, attempt: int) -> int:
         """A shard for each thread, and a share of the whole for the stays, the samples and DuckDB's buffers."""
         size = self.size_mb(dataset)
-        return attempt * (800 + min(size * 10, _MB_PER_THREAD) * threads + size // 5)
+        return attempt * (800 + min(size * 25, _MB_PER_THREAD) * threads + size // 5)
 
     def runtime(self, dataset: str, attempt: int) -> int:
         """In minutes."""

@@ -120,7 +120,8 @@ def find_tables(folder: Path, source: str) -> dict[str, list[Path]]:
         if len(whole) > 1:
             raise InputError(f"{whole[0]} and {whole[1]} are both the table {table}. Remove one.")
         parts = [part for path in named if path.is_dir() for part in sorted(path.rglob("[!._]*")) if part.is_file()]
-        found[table] = whole or _one_format(parts)
+        # HiRID keeps an index of patients beside a table's parts.
+        found[table] = whole or _one_format([part for part in parts if "index" not in part.name.lower()])
     return found
 
 

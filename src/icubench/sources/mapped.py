@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from unicodedata import normalize
 
 import polars as pl
 
@@ -19,7 +20,11 @@ _MAX_NAMES = 200
 
 def items_of(mapping: Mapping) -> dict[str, tuple[str, Item]]:
     """By name, trimmed and in lower case: the variable and its item."""
-    return {item.name.strip().lower(): (name, item) for name, items in mapping.variables.items() for item in items}
+    return {
+        normalize("NFKC", item.name).strip().lower(): (name, item)
+        for name, items in mapping.variables.items()
+        for item in items
+    }
 
 
 def count_unmapped(dropped: Dropped, names: pl.Series) -> None:

@@ -13,7 +13,7 @@ _MIN_ROWS = 20
 # Where an ICU's median can lie, for variables that are seldom normal there or have no normal range.
 _ICU_MEDIANS = {
     "be": (-10, 10),
-    "bili_dir": (0.05, 6),
+    "bili_dir": (0.05, 10),
     "bnd": (0, 30),
     "ck": (20, 3000),
     "ckmb": (0.5, 60),

@@ -152,6 +152,7 @@ def batches(path: Path, columns: Columns, sheet: str | None, encoding: str | Non
     try:
         for part in parts:
             part = part.with_columns(texts.str.strip_chars().str.replace(r'^="(.*)"$', "${1}"))
+            part = part.with_columns(pl.col("^(name|value|age|height|weight)$").str.normalize("NFKC"))
             is_header = pl.all_horizontal(pl.col(o).str.to_lowercase() == t.lower() for o, t in columns.items())
             part = part.filter(~is_header.fill_null(False)).with_columns(
                 # "Na" is sodium, so a variable's name is empty only if it really is.
