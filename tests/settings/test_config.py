@@ -35,6 +35,8 @@ def refusal(config, model=""):
         ("datasets: [{name: a, source: eicu, pth: x}]", ["'datasets[0].pth'", "'path'"]),
         ("datasets: [{name: a, source: mimiciv, path: x}]", ["'mimiciv'", "'mimic_iv'"]),
         ("datasets: [{name: '../a; rm', source: eicu, path: x}]", ["datasets[0].name", "letters, digits"]),
+        ("# nothing", ["holds no settings"]),
+        ("report:\nseed: 1", ["'report' has no value"]),
         ("models: [gru, gru]", ["'gru' 2 times"]),
         ("models: lightgbm", ["'models'", "list"]),
         ("seed: 1\nseed: 2", ["line 2", "set twice"]),

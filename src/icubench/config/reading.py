@@ -81,14 +81,16 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(
-            f"{path}{line}: {error.problem}. Mend the YAML: indent with spaces, set each key once, "
-            "and put Windows paths and text with ':' in single quotes."
+            f"{path}{line}: {error.problem}. Mend the YAML: use plain spaces, not tabs or no-break spaces, set each "
+            "key once, leave out ``` lines, and put Windows paths and text with ':' in single quotes."
         ) from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}. Save it as YAML in UTF-8.") from None
-    if not isinstance(content, dict | None):
+    if content is None:
+        raise InputError(f"{path} holds no settings. Fill it in, or leave it out.")
+    if not isinstance(content, dict):
         raise InputError(f"{path} must hold 'key: value' lines, but holds a {type(content).__name__}.")
-    return content or {}
+    return content
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
@@ -110,6 +112,8 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
     place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"]).lstrip(".")
     given = repr(error["input"])[:80]
     match error["type"]:
+        case kind if error["input"] is None and kind.endswith("_type"):
+            return f"'{place}' has no value. Give it one, or remove the line."
         case "extra_forbidden":
             return f"unknown key '{place}'. {nearest(error['loc'][-1], _keys_at(model, error['loc'][:-1]))}"
         case "missing":
