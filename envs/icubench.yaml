@@ -29,4 +29,3 @@ dependencies:
       - altair==6.4.0
       - vl-convert-python==1.9.0.post1
       - umap-learn==0.6.1
-      - tqdm==4.70.2

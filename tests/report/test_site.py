@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from icubench.report.site import PAGES
 from tests.workflow.harness import Project
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("site")]
+pytestmark = pytest.mark.slow
 TITLE = "<script>document.title = 'ran'</script> & co"
 MIMIC = {"source": "mimic_iv", "synthetic": {"stays": 700}}
 

@@ -11,7 +11,6 @@ from icubench import bundled
 from icubench.features.cohort import Cohort
 from tests.workflow.harness import AGGREGATION, CONFIG, Project, copy_code, model_jobs
 
-pytestmark = pytest.mark.xdist_group("reruns")
 BOTH = ("one", "two")
 DATASETS = [*CONFIG["datasets"], {"name": "two", "source": "eicu", "path": "raw data"}]
 NEW_CODE = "\nimport", "\nCHANGED = 1\nimport"

@@ -14,7 +14,9 @@ rule evaluate:
     params:
         spec=lambda wildcards: plan.evaluation.metrics_spec(stem(wildcards)),
     shell:
-        run_script("evaluate", "--spec {params.spec:q} --predictions {input.predictions:q} --metrics {output.metrics:q}")
+        run_script(
+            "evaluate", "--spec {params.spec:q} --predictions {input.predictions:q} --metrics {output.metrics:q}"
+        )
 
 
 rule aggregate:
