@@ -59,6 +59,8 @@ def test_true_statements_pass(text, count):
     [
         ("Lactate is 6.8 mmol/L.", "lact", "value"),
         ("The pH is 7.25.", "ph", "value"),
+        ("MAP dipped to 49 mmHg.", "map", "value"),
+        ("Lactate climbed from 2.1 to 7 mmol/L.", "lact", "value"),
         ("Base excess of 6.", "be", "value"),
         ("MAP below 50.", "map", "value"),
         ("Patient aged 45.", "age", "value"),

@@ -170,7 +170,14 @@ def build_viewer(project):
 def test_the_viewer_is_marked_private_and_keeps_text_as_text(answered):
     folder = build_viewer(answered)
     html = (folder / "toy/aki/1.html").read_text()
-    for expected in ("Patient data", "mine, hybrid", "Unsupported value: lact", "Call 1: reading", "&lt;img", "<svg"):
+    for expected in (
+        "Patient data",
+        "mine, hybrid",
+        "Unsupported value: Lactate",
+        "Call 1: reading",
+        "&lt;img",
+        "<svg",
+    ):
         assert expected in html
     assert "<img" not in html
     assert "SOFA total" in (folder / "toy/dos/1.html").read_text()

@@ -83,6 +83,7 @@ class LlmSpec(Settings):
     structured_output: bool = True
     max_text_chars: PositiveInt | None = None
     system_role: bool = True
+    send_seed: bool = True
     vllm: VllmOptions = VllmOptions()
 
     price: Price | None = None

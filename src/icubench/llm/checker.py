@@ -22,8 +22,8 @@ _WORDS = {
     "high": r"elevated|high|raised|above normal|above the \w+ range",
     "low": r"low|reduced|depressed|below normal|below the \w+ range",
     "normal": r"normal|within (?:the )?(?:\w+ )?(?:range|limits)",
-    "rising": r"rising|increasing|climbing|rose|trending up\w*|uptrending",
-    "falling": r"falling|decreasing|declining|dropping|fell|dropped|trending down\w*|downtrending",
+    "rising": r"rising|rises|risen|rose|increasing|climb(?:ing|ed|s)|jumped|spiked|doubled|trending up\w*|uptrending",
+    "falling": r"falling|falls|fallen|fell|decreasing|declin(?:ing|ed)|dropp(?:ing|ed)|trending down\w*|downtrending",
     "higher": r"increased",  # either a level or a direction
     "lower": r"decreased",
     "stable": r"stable|steady|unchanged",
@@ -36,15 +36,20 @@ _BEFORE = re.compile(rf"\b(?:{_WORD}) (?:(?:serum|blood|plasma|arterial|mean|med
 # A word that a noun follows is about that noun: "pH 7.3, rising concern".
 _NO_NOUN = r"\s*(?:$|[^\w\s#-]|-?\d|(?:and|or|at|to|from|with|by|over|in|on|during|across|throughout|\w+ing)\b)"
 _AFTER = re.compile(rf"(?:[\s:(,]|\b{_FILLER}\b)*\b(?:{_WORD})\b(?={_NO_NOUN})")
-_CHANGE = re.compile(r"\b(?:rose|fell|dropped|increased|decreased|up|down) $")  # before an amount, not a value
+# These come before the size of a change, which is not a value.
+_CHANGE = re.compile(
+    r"\b(?:rose|fell|(?:dropp|climb|jump|dipp|declin|increas|decreas)ed|up|down|(?:rise|fall|drop)(?: of)?) $"
+)
 _REFERENCE = re.compile(r"\((?:normal|reference|ref|target)\b[^()]{0,20}\d[^()]{0,30}\)")
 _NUMBER = r"[-−]?\d+(?:,\d{3})*(?:\.\d+)?"
 _UNIT = r"(?:\s*(?:%|°\s*[cf]|[a-zµμ]*(?:/[a-zµμ\d]+)+|bpm|mmhg|kg|cm|years?|seconds|s\b|[cf]\b))?"
+_RANGE_SIGN = r"to|-|–|→|and(?= [\d.]+\s*(?:$|[,)]|[a-z]*/|bpm|mmhg))"
 _VALUES = re.compile(
     rf"(?:[\s:(=~]|\b(?:{_FILLER}|from|to|around|about|averag\w+|mean|min|max|median|peak\w*|score|up|down|between"
-    rf"|ranged|ranging|reach\w+|measured|{'|'.join(_WORDS.values())})\b)*"
+    rf"|ranged|ranging|reach\w+|measured|dipped|held|stayed|near|went|improved|worsened|changed|rise|fall|drop"
+    rf"|{'|'.join(_WORDS.values())})\b)*"
     rf"(?P<limit>[<>≤≥]=?\s*|(?:below|under|above|over|less than|greater than) )?"
-    rf"(?P<first>{_NUMBER})(?P<unit>{_UNIT})(?:\s*(?:to|-|–|→|and(?= [\d.]+\s*(?:$|[,)]|[a-z]*/|bpm|mmhg)))\s*(?P<second>{_NUMBER})(?P<unit2>{_UNIT}))?"
+    rf"(?P<first>{_NUMBER})(?P<unit>{_UNIT})(?:\s*(?:{_RANGE_SIGN})\s*(?P<second>{_NUMBER})(?P<unit2>{_UNIT}))?"
     r"(?![\d.,]*\d|\s*(?:-?\s*(?:hours?|h|hrs?|min\w*|days?|times|fold|points?)\b|x\b|×|/\d))"
 )
 _CLAUSE_END = re.compile(r"[;\n]|[.!?](?!\d)|\b(?:but|although|though|however|while|whereas|despite)\b(?! \w+[,.])")

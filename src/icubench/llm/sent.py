@@ -11,7 +11,7 @@ PROVIDERS_WITH_SEED = ("transformers", "hosted_vllm", "openai", "azure", "gemini
 
 def parameters(spec: LlmSpec, request: Request) -> dict[str, Any]:
     sent = dict(request.sampling)
-    if spec.provider in PROVIDERS_WITH_SEED:
+    if spec.send_seed and spec.provider in PROVIDERS_WITH_SEED:
         sent["seed"] = request.seed
     if request.schema:
         shape = {"name": "answer", "strict": True, "schema": request.schema}

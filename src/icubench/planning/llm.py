@@ -18,7 +18,7 @@ VLLM_PROGRAM = "downloads/vllm/bin/vllm"
 _MEM_MB = {"api": 2000, "transformers": 4000, "vllm": 32000}
 # The settings that can change a prediction. A budget, a port or a rate limit cannot.
 _SHAPING = {"model", "revision", "quantization", "dtype", "context_tokens", "params", "price"}
-_SHAPING |= {"structured_output", "max_text_chars", "system_role"}
+_SHAPING |= {"structured_output", "max_text_chars", "system_role", "send_seed"}
 
 Seats = dict[str, list[str]]  # model files by role
 

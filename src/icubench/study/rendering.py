@@ -9,7 +9,7 @@ import jinja2
 
 from icubench.features.case import Case
 from icubench.llm.chart import Chart, Series, number
-from icubench.variables import DOS_FEATURES
+from icubench.variables import DOS_FEATURES, HOURLY
 
 PAGES = Path(__file__).parent / "pages"
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
@@ -24,7 +24,7 @@ _JINJA = jinja2.Environment(
     lstrip_blocks=True,
 )
 _JINJA.filters["number"] = number
-_JINJA.globals |= {"policy": POLICY, "left": LEFT, "right": RIGHT}
+_JINJA.globals |= {"policy": POLICY, "left": LEFT, "right": RIGHT, "variables": HOURLY}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -116,8 +117,11 @@ class VllmServer:
 
     def _raise_if_exited(self) -> None:
         if self._process and self._process.poll() is not None:
-            ending = "\n".join(self.log.read_text(errors="replace").splitlines()[-8:])
-            raise InputError(f"config/models/{self.name}.yaml: vLLM stopped. Its log, {self.log}, ends:\n{ending}")
+            lines = self.log.read_text(errors="replace").splitlines()
+            # The cause is the first exception; what follows it is the noise of shutting down.
+            errors = [line for line in lines if re.search(r"\wError: ", line) and "WARNING" not in line]
+            said = "\n".join(errors[:3] or lines[-8:])
+            raise InputError(f"config/models/{self.name}.yaml: vLLM stopped. Its log, {self.log}, says:\n{said}")
 
     async def complete(self, request: Request) -> Reply:
         self._raise_if_exited()
