@@ -16,15 +16,15 @@ LOCAL = Path("config/config.yaml")
 
 
 class SmallTestSet(Settings):
-    draws: int = Field(5, ge=1, le=100)
+    draws: int = Field(default=5, ge=1, le=100)
     stays: PositiveInt = 100
     windows: PositiveInt = 10
 
 
 class DayZero(Settings):
     models: list[Name] = []
-    repeats: int = Field(3, ge=1, le=100)
-    first: int = Field(25, ge=5)
+    repeats: int = Field(default=3, ge=1, le=100)
+    first: int = Field(default=25, ge=5)
 
 
 class Report(Settings):
@@ -38,12 +38,12 @@ class Config(Settings):
     datasets: list[DatasetSpec] = Field(min_length=1)
     tasks: list[Name] = Field(min_length=1)
     models: list[Name]
-    seed: int = Field(0, ge=0, lt=2**30)
-    seeds: int = Field(1, ge=1, le=100)
+    seed: int = Field(default=0, ge=0, lt=2**30)
+    seeds: int = Field(default=1, ge=1, le=100)
     tuning_trials: NonNegativeInt = 0
     max_epochs: PositiveInt | None = None
-    gpus: int = Field(0, ge=0, le=1)
-    bootstrap: int = Field(1000, ge=20, le=100_000)
+    gpus: int = Field(default=0, ge=0, le=1)
+    bootstrap: int = Field(default=1000, ge=20, le=100_000)
     small_test_set: SmallTestSet = SmallTestSet()
     transfer: bool = False
     day_zero: DayZero = DayZero()

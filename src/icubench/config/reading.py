@@ -103,7 +103,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
 def _keys_at(model: type[BaseModel], place: tuple[int | str, ...]) -> list[str]:
     models = [model]
     for step in place:
-        fields = [each.model_fields[step] for each in models if step in each.model_fields]  # type: ignore[index]
+        fields = [each.model_fields[step] for each in models if step in each.model_fields]
         models = [inner for field in fields for inner in _models_in(field.annotation)] or models
     return [field.alias or name for each in models for name, field in each.model_fields.items()]
 

@@ -98,11 +98,12 @@ def day_zero(planned: list[Row], cells: dict[tuple[str, ...], list[Result]]) -> 
                     where | {name: point[name] for name in ("stays", "repeats_fitted")} | estimate("auroc", own)
                 )
             for rival in cells.get((run["task"], run["dataset"], test_set), []) if points else []:
-                if rival.row["trained_on"] == run["dataset"] or rival.row["method"] == "recalibrated":
+                theirs = rival.draws("auroc")
+                if theirs is None or rival.row["trained_on"] == run["dataset"] or rival.row["method"] == "recalibrated":
                     continue
                 if rival.detail["identity"] != points[0]["identity"]:
                     raise InputError(f"{run['path']} was scored on other samples. Delete it and run again.")
-                gaps = [estimate("gap", own - rival.draws("auroc")) for own in draws]
+                gaps = [estimate("gap", own - theirs) for own in draws]
                 crossings.append(
                     where
                     | rival.fields((*ENTRY, "auroc"))
