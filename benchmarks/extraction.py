@@ -32,6 +32,11 @@ class Cost:
     peak_gb: float = 0
 
 
+def _cpu_seconds() -> float:
+    """Of this process and its finished jobs. On a busy machine it varies less than the clock."""
+    return sum(os.times()[:4])
+
+
 def replicate(demo: Path, source: str, copies: int, folder: Path) -> None:
     """Every column of every table that is read, as .csv.gz."""
     for name, (path,) in require_tables(demo, source).items():
@@ -103,7 +108,11 @@ def measure(work: Path, demo: Path, source: str, copies: int) -> tuple[Row, dict
     folder = work / f"{source}-{copies}"
     try:
         replicate(demo, source, copies, folder / "raw")
-        scan, costs = bare_scan(folder / "raw", source), pipeline(folder / "raw", source, folder / "out")
+        started = _cpu_seconds()
+        scan = bare_scan(folder / "raw", source)
+        scanned = _cpu_seconds()
+        costs = pipeline(folder / "raw", source, folder / "out")
+        cpu_ratio = (_cpu_seconds() - scanned) / (scanned - started)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     seconds, peak = sum(cost.seconds for cost in costs.values()), max(cost.peak_gb for cost in costs.values())
@@ -111,7 +120,8 @@ def measure(work: Path, demo: Path, source: str, copies: int) -> tuple[Row, dict
     return row(
         f"Raw {load_layout(source).title} to every task, {copies} times the demo",
         "at most 2 times DuckDB's bare scan; under 4 GB",
-        f"{seconds / scan:.2f} times ({seconds:.0f} s against {scan:.0f} s; {stages}); {peak:.1f} GB",
+        f"{seconds / scan:.2f} times ({seconds:.0f} s against {scan:.0f} s; {stages}); "
+        f"{cpu_ratio:.2f} times its CPU time; {peak:.1f} GB",
         seconds <= 2 * scan and peak < 4,
     ), costs
 
