@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -74,11 +73,25 @@ def test_a_second_run_in_the_folder_is_refused(project, expected):
     assert project.board.equals(expected)
 
 
-def test_a_memory_cap(project, expected):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (220 << 20, 220 << 20))
+# What a cgroup or SLURM does to a job that passes its memory, without needing either.
+MEMORY_CAP = """
+import os, sys, threading, time
 
-    project.run(succeeds=False, preexec_fn=cap)
+def watch():
+    while int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE") < 170e6:
+        time.sleep(0.005)
+    os.kill(os.getpid(), 9)
+
+if "/scripts/" in "".join(sys.orig_argv[1:2]):
+    threading.Thread(target=watch, daemon=True).start()
+"""
+
+
+def test_a_memory_cap(project, expected):
+    cap = project.code / "src/sitecustomize.py"
+    cap.write_text(MEMORY_CAP)
+    project.run(succeeds=False)
+    cap.unlink()
     project.run()
     assert project.board.equals(expected)
 

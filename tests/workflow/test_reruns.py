@@ -13,7 +13,7 @@ from tests.workflow.harness import AGGREGATION, CONFIG, Project, copy_code, mode
 
 BOTH = ("one", "two")
 DATASETS = [*CONFIG["datasets"], {"name": "two", "source": "eicu", "path": "raw data"}]
-NEW_CODE = "\nimport", "\nCHANGED = 1\nimport"
+NEW_CODE = "\nfrom icubench", "\nCHANGED = 1\nfrom icubench"
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +175,8 @@ def test_transfer_seeds_day_zero_and_scores(copy):
     assert len(rows) == 3 and rows["auroc"].n_unique() == 1
     assert rows.filter(trained_on="two")["seeds"].item() == 2
     results = copy.folder / "results"
-    assert pl.read_csv(results / "tables/day_zero.csv")["stays"].unique().sort().to_list()[:3] == [25, 50, 100]
+    trained = pl.read_parquet(results / "data/one/aki/samples.parquet").filter(split="train")["stay_id"].n_unique()
+    assert pl.read_csv(results / "tables/day_zero.csv")["stays"].unique().sort().to_list() == [25, 50, trained]
     scores = pl.read_parquet(results / "scores/logistic_regression/aki/one/two.parquet")
     tested = pl.read_parquet(results / "predictions/logistic_regression/supervised/aki/one/two.parquet")
     assert len(scores) == len(pl.read_parquet(results / "data/two/hourly.parquet").filter(pl.col("hour") >= 5))

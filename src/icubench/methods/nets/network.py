@@ -52,6 +52,7 @@ class Network(Model):
         super().__init__(params, context)
         torch.set_num_threads(context.threads)
         torch.manual_seed(context.seed)
+        torch.set_flush_denormal(True)  # weight decay leaves many tiny weights, on which CPUs are slow
         self.training = {name: params.get(name, default) for name, default in TRAINING.items()}
         check_names(params, [*TRAINING, *inspect.signature(type(self).architecture).parameters], "this network")
         own = {name: value for name, value in params.items() if name not in TRAINING}
