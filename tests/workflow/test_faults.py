@@ -96,7 +96,7 @@ def test_a_memory_cap(project, expected):
     assert project.board.equals(expected)
 
 
-@pytest.mark.parametrize("kilobytes", [1500, 4500])
+@pytest.mark.parametrize("kilobytes", [500, 1500])
 def test_a_full_disk(project, expected, kilobytes):
     results = project.folder / "results"
     results.mkdir()

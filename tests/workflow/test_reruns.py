@@ -165,6 +165,16 @@ def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
     assert copy.board.equals(before)
 
 
+def test_a_first_run_that_failed_is_tried_again(tmp_path):
+    project = Project.create(tmp_path, tasks=["aki"], models=["prevalence"])
+    with project.edited(
+        project.code / "src/icubench/synthetic/layouts.py", "\nfrom icubench", "\n1 / 0\nfrom icubench"
+    ):
+        project.run(succeeds=False)
+        assert project.board["status"].str.starts_with("failed").all()
+        assert project.pending() >= model_jobs("prevalence", ["aki"]) | AGGREGATION
+
+
 def test_transfer_seeds_day_zero_and_scores(copy):
     extras = {"transfer": True, "seeds": 2, "day_zero": {"models": ["logistic_regression"], "repeats": 2}}
     copy.configure(datasets=DATASETS, tasks=["aki"], models=["logistic_regression"], **extras)

@@ -22,6 +22,7 @@ rule evaluate:
 rule aggregate:
     input:
         result_paths(plan.evaluation.manifest),
+        session.last_failure(),
     output:
         tables=directory("results/tables"),
     log:
@@ -31,7 +32,6 @@ rule aggregate:
         "../../envs/icubench.yaml"
     params:
         manifest=lambda wildcards: plan.evaluation.manifest_file(),
-        last_failure=session.last_failure(),
     shell:
         run_script("aggregate", "--manifest {params.manifest:q} --tables {output.tables:q}")
 

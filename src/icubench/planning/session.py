@@ -51,9 +51,9 @@ def lock_folder() -> None:
     os.environ[OWNER] = f"{os.getpid()}@{socket.gethostname()}"
 
 
-def last_failure() -> str:
-    """Changes with every failed run, so that the tables it left are never taken as up to date."""
-    return _LAST_FAILURE.read_text() if _LAST_FAILURE.exists() else ""
+def last_failure() -> list[str]:
+    """An input that is newer than the tables a failed run left, so that they are never taken as up to date."""
+    return [str(_LAST_FAILURE)] if _LAST_FAILURE.exists() else []
 
 
 def publish_what_finished(plan: "Plan") -> None:
@@ -61,7 +61,6 @@ def publish_what_finished(plan: "Plan") -> None:
         return
     Path("results/leaderboard.csv").unlink(missing_ok=True)
     shutil.rmtree("results/report", ignore_errors=True)
-    write_text(_LAST_FAILURE, uuid.uuid4().hex)
     tables = ["--tables", "results/tables"]
     steps = {
         "aggregate": ["--manifest", plan.evaluation.manifest_file(), *tables],
@@ -70,6 +69,13 @@ def publish_what_finished(plan: "Plan") -> None:
     }
     if not plan.config.report.enabled:
         del steps["report"]
-    for name, arguments in steps.items():
-        if subprocess.call([sys.executable, fingerprint.script(name), *arguments]) and name == "aggregate":
-            return
+    try:
+        for name, arguments in steps.items():
+            failed = subprocess.call([sys.executable, fingerprint.script(name), *arguments])
+            write_text(_LAST_FAILURE, uuid.uuid4().hex)
+            if failed and name == "aggregate":
+                return
+    except OSError as error:  # without the marker, no table may stay
+        shutil.rmtree("results/tables", ignore_errors=True)
+        Path("results/leaderboard.csv").unlink(missing_ok=True)
+        print(f"error: the leaderboard could not be written: {error.strerror}.", file=sys.stderr)
