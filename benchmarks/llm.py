@@ -15,7 +15,7 @@ from icubench.config.llm import LlmSpec
 from icubench.config.reading import find_file, read_yaml
 from icubench.features.case import Case
 from icubench.llm.client import Client, Site
-from icubench.llm.runner import prediction_row
+from icubench.llm.runner import SAMPLES_PER_SLOT, prediction_row
 from icubench.llm.templates import Templates
 from icubench.llm.work import Work
 
@@ -37,7 +37,7 @@ async def _rate(client: Client, method: str, cases: list[Case]) -> float:
 
     await solve(cases[0])
     calls, began = client.new_calls, time.perf_counter()
-    await asyncio.gather(*(worker() for _ in range(client.spec.concurrency)))
+    await asyncio.gather(*(worker() for _ in range(SAMPLES_PER_SLOT * client.spec.concurrency)))
     return (client.new_calls - calls) / (time.perf_counter() - began)
 
 

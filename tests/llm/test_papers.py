@@ -28,7 +28,7 @@ def test_pulse_in_miniature(tmp_path, server):
     small = {"tasks": ["aki"], "models": ["xgboost", "o3"], "small_test_set": {"draws": 2, "stays": 5, "windows": 2}}
     board = run_paper("pulse", tmp_path, server, ["o3"], "results/cases/index.html", **small)
     assert (board["method"].n_unique(), set(board["valid_rate"])) == (10, {1})
-    assert len(pl.read_csv(tmp_path / "results/papers/pulse_figure5.csv")) == 10
+    assert len(pl.read_csv(tmp_path / "results/papers/pulse_figure5.csv").filter(model="o3").drop_nulls("cells")) == 10
     assert "o3, hybrid_global" in (tmp_path / "results/cases/index.html").read_text()
 
 

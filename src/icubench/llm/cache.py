@@ -41,7 +41,6 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:12]}.jsonl"
         self._descriptor: int | None = None
-        self._synced = 0.0
 
     def append(self, record: dict[str, Any], sync: bool = True) -> None:
         """The record outlives this process at once; with `sync` it also outlives the machine."""
@@ -52,15 +51,18 @@ class Journal:
                 self._descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
             while line:
                 line = line[os.write(self._descriptor, line) :]
-            if sync or time.monotonic() - self._synced > 1:
-                os.fsync(self._descriptor)
-                self._synced = time.monotonic()
+            if sync:
+                self.sync()
         except OSError as error:
             raise InputError(f"{self.path} cannot be written: {error.strerror}. Free space, then run again.") from None
 
-    def close(self) -> None:
+    def sync(self) -> None:
         if self._descriptor is not None:
             os.fsync(self._descriptor)
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            self.sync()
             os.close(self._descriptor)
             self._descriptor = None
 
@@ -98,14 +100,17 @@ class AnswerCache:
     def charge(self, dollars: float) -> None:
         """Set money aside before a call, or hand it back with a negative amount."""
         if dollars:
-            self._journal.append({"charge": dollars})
+            self._journal.append({"charge": dollars}, sync=False)
             self.spent += dollars
 
-    def store(self, key: str, reply: Reply, correction: float, sync: bool) -> None:
+    def store(self, key: str, reply: Reply, correction: float) -> None:
         """Keep an answer, and correct what was set aside for it to what it cost."""
-        self._journal.append({"charge": correction, "key": key, "reply": asdict(reply)}, sync)
+        self._journal.append({"charge": correction, "key": key, "reply": asdict(reply)}, sync=False)
         self.answers[key] = reply
         self.spent += correction
+
+    def sync(self) -> None:
+        self._journal.sync()
 
     def close(self) -> None:
         self._journal.close()

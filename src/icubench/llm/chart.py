@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean, linear_regression
 from typing import Any
 
@@ -35,6 +36,7 @@ FACT_LABELS = {
 }
 
 
+@lru_cache(maxsize=1 << 16)
 def number(value: float) -> str:
     """Three significant digits, and never an exponent."""
     return f"{value:.0f}" if abs(value) >= 100 else f"{float(f'{value:.3g}') + 0:.5f}".rstrip("0").rstrip(".")

@@ -54,6 +54,7 @@ class Client:
         self._in_flight = 0
         self._changed = asyncio.Event()
         self._next_start = 0.0
+        self._quickest: float | None = None  # seconds, of the calls so far
         self._lock: int | None = None
         price = spec.known_price
         self._paid = price is None or price.of(1, 1) > 0
@@ -110,7 +111,10 @@ class Client:
     async def _fetch(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
         try:
             async with self._slots:
-                return await self._call_with_retries(key, request, on_send)
+                reply = await self._call_with_retries(key, request, on_send)
+            if self._paid:  # outside the slot and the event loop, so that a slow disk holds up no other call
+                await asyncio.to_thread(self.cache.sync)
+            return reply
         except Exception as failure:
             self.stop(failure)
             raise
@@ -158,10 +162,11 @@ class Client:
             self._in_flight -= 1
             self._wake()
         cost = self.cost(reply)
+        self._quickest = min(self._quickest or reply.seconds, reply.seconds)
         if reply.status == "prompt_too_long":  # not kept: a longer context would answer it
             self.cache.charge(-at_most)
         else:
-            self.cache.store(key, reply, 0.0 if cost is None else cost - at_most, sync=self._paid)
+            self.cache.store(key, reply, 0.0 if cost is None else cost - at_most)
         self.new_calls += 1
         self.new_cost = None if cost is None or self.new_cost is None else self.new_cost + cost
         return reply
@@ -191,7 +196,9 @@ class Client:
                 break
         per_request = 60 / spec.requests_per_minute if spec.requests_per_minute else 0
         per_tokens = 60 * tokens / spec.tokens_per_minute if spec.tokens_per_minute else 0
-        self._next_start = time.monotonic() + max(per_request, per_tokens)
+        # Calls that start together end together, and each slot then idles while the others' replies are read.
+        stagger = 0 if spec.backend == "transformers" else 0.6 * (self._quickest or 0) / spec.concurrency
+        self._next_start = time.monotonic() + max(per_request, per_tokens, stagger)
 
     async def _wait_until(self, moment: float) -> None:
         while (left := moment - time.monotonic()) > 0 and not self.failure:

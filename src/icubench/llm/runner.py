@@ -27,6 +27,7 @@ from icubench.predictions import write_predictions
 from icubench.schemas import PREDICTIONS
 
 PROGRESS_SECONDS = 10
+SAMPLES_PER_SLOT = 2  # so that the next prompt is ready when a slot comes free
 log = logging.getLogger(__name__)
 
 
@@ -186,7 +187,8 @@ async def solve_all(job: dict[str, Any], clients: dict[str, Client], site: Site)
     with ExitStack() as files:
         files.callback(journal.close)
         pending = queue(files)
-        await asyncio.gather(*(worker(pending) for _ in range(sum(each.spec.concurrency for each in clients.values()))))
+        samples_at_once = SAMPLES_PER_SLOT * sum(client.spec.concurrency for client in clients.values())
+        await asyncio.gather(*(worker(pending) for _ in range(samples_at_once)))
         progress.show()
         if failures:
             raise failures[0]

@@ -12,9 +12,20 @@ from icubench.llm.chart import FACT_LABELS, number
 from icubench.variables import BODY, HOURLY
 
 
+class _Sandbox(SandboxedEnvironment):
+    """Jinja's verdict on an attribute depends only on its owner's type, and is a third of a prompt's cost."""
+
+    _safe: dict[tuple[type, str], bool] = {}
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        if (key := (type(obj), attr)) not in self._safe:
+            self._safe[key] = super().is_safe_attribute(obj, attr, value)
+        return self._safe[key]
+
+
 class Templates:
     def __init__(self) -> None:
-        self._jinja = SandboxedEnvironment(
+        self._jinja = _Sandbox(
             loader=jinja2.FileSystemLoader([folder.absolute() for folder in PROMPT_FOLDERS]),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

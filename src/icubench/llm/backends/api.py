@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import httpx
 import litellm
+import openai
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 from icubench.config.llm import LlmSpec
@@ -36,7 +37,8 @@ class ApiBackend:
     def __init__(self, name: str, spec: LlmSpec, api_key: str | None = None) -> None:
         self.spec, self.where = spec, f"config/models/{name}.yaml"
         self._key = api_key or self._key_from_environment()
-        self._options: dict[str, Any] = {}
+        self._opened: list[httpx.AsyncClient] = []
+        self._idle: list[dict[str, Any]] = []
 
     def _key_from_environment(self) -> str | None:
         spec = self.spec
@@ -55,23 +57,23 @@ class ApiBackend:
         # Leave is given for a destination, which neither the environment nor a redirect may change.
         for variable in [name for name in os.environ if name.endswith(("_API_BASE", "_BASE_URL"))]:
             del os.environ[variable]
-        host = urlsplit(self.spec.endpoint or "").hostname
-        direct = host is not None and (is_loopback(host) or urlsplit(self.spec.endpoint or "").scheme == "http")
-        self._http = httpx.AsyncClient(
-            follow_redirects=False,
-            trust_env=not direct,
-            timeout=self.spec.timeout_seconds,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=self.spec.concurrency),
+        self._tls = httpx.create_ssl_context()
+
+    async def _connect(self) -> dict[str, Any]:
+        """LiteLLM's options for one more connection. httpx's shared pool costs more CPU with each one it holds."""
+        address = urlsplit(self.spec.endpoint or "")
+        direct = address.scheme == "http" or is_loopback(address.hostname or "")
+        http = httpx.AsyncClient(
+            verify=self._tls, follow_redirects=False, trust_env=not direct, timeout=self.spec.timeout_seconds
         )
-        self._options = {"api_base": self.spec.endpoint, "api_key": self._key, "max_retries": 0, "num_retries": 0}
-        if client := await self._provider_client():
-            self._options["client"] = client
+        self._opened.append(http)
+        options = {"api_base": self.spec.endpoint, "api_key": self._key, "max_retries": 0, "num_retries": 0}
+        client = await self._provider_client(http)
+        return {**options, "client": client} if client else options
 
-    async def _provider_client(self) -> Any:
-        import openai
-
+    async def _provider_client(self, http: httpx.AsyncClient) -> Any:
         spec = self.spec
-        shared: dict[str, Any] = {"api_key": self._key, "http_client": self._http, "max_retries": 0}
+        shared: dict[str, Any] = {"api_key": self._key, "http_client": http, "max_retries": 0}
         if spec.provider == "openai":
             return openai.AsyncOpenAI(base_url=spec.endpoint, **shared)
         if spec.provider == "azure":
@@ -82,15 +84,16 @@ class ApiBackend:
         if spec.provider in ("hosted_vllm", "anthropic", "gemini", "xai"):
             handler = AsyncHTTPHandler(follow_redirects=False)
             await handler.close()
-            handler.client = self._http
+            handler.client = http
             return handler
         return None
 
     async def close(self) -> None:
-        if self._options:
-            await self._http.aclose()
+        for http in self._opened:
+            await http.aclose()
 
     async def complete(self, request: Request) -> Reply:
+        connection = self._idle.pop() if self._idle else await self._connect()
         began = time.monotonic()
         try:
             async with asyncio.timeout(self.spec.timeout_seconds):
@@ -99,10 +102,12 @@ class ApiBackend:
                     messages=[dict(message) for message in request.messages],
                     timeout=self.spec.timeout_seconds,
                     **parameters(self.spec, request),
-                    **self._options,
+                    **connection,
                 )
         except Exception as error:
             return self._reply_or_raise(error, time.monotonic() - began)
+        finally:
+            self._idle.append(connection)
         return _read(response, request, time.monotonic() - began)
 
     def _reply_or_raise(self, error: Exception, seconds: float) -> Reply:
