@@ -1,6 +1,7 @@
 rule evaluate:
     input:
         cohort=lambda wildcards: plan.cohort_files(wildcards.dataset, wildcards.task),
+        stays="results/data/{dataset}/stays.parquet",
         predictions="results/predictions/{model}/{method}/{task}/{trained_on}/{dataset}.parquet",
     output:
         metrics="results/metrics/{model}/{method}/{task}/{trained_on}/{dataset}.json",

@@ -25,7 +25,11 @@ class EvaluationPlan:
             test_sets=entry.test_sets,
             bootstrap=config.bootstrap,
             seed=config.seed,
-            upstream=[entry.key, self._plan.cohort_key(entry.dataset, entry.task)],
+            upstream=[
+                entry.key,
+                self._plan.cohort_key(entry.dataset, entry.task),
+                self._plan.data.dataset_key(entry.dataset),
+            ],
             code=fingerprint.code(fingerprint.script("evaluate")),
         )
 
