@@ -6,7 +6,7 @@ import altair as alt
 import polars as pl
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-FAMILIES = {"Local": COLOURS[0], "Transferred": COLOURS[2], "LLM": COLOURS[1]}
+FAMILIES = {"Fitted here": COLOURS[0], "Transferred": COLOURS[2], "LLM": COLOURS[1]}
 GREY, WIDTH, HEIGHT = "#8a94a0", 270, 220
 UNIT = alt.Scale(domain=[0, 1])
 LEGEND = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=190, symbolOpacity=1)
@@ -46,7 +46,11 @@ def dots(rows: pl.DataFrame, metric: str, title: str, label: str = "name", colou
         color=_colour(rows, colour),
         **({"yOffset": alt.YOffset(f"{colour}:N")} if grouped else {}),
     )
-    axis: dict[str, Any] = {"title": title, "scale": alt.Scale(zero=False, padding=8), "axis": alt.Axis(tickCount=4)}
+    axis: dict[str, Any] = {
+        "title": title,
+        "scale": alt.Scale(zero=False, padding=8),
+        "axis": alt.Axis(tickCount=4, format=".3~f"),
+    }
     layers = (
         [base.mark_rule(strokeWidth=2, opacity=0.55).encode(alt.X(f"{ends[0]}:Q", **axis), x2=ends[1])] if ends else []
     )

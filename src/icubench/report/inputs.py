@@ -50,7 +50,7 @@ NAME = pl.concat_str(
     ignore_nulls=True,
 ).alias("name")
 FAMILY = (
-    pl.when(~IS_FITTED).then(pl.lit("LLM")).when(IS_LOCAL).then(pl.lit("Local")).otherwise(pl.lit("Transferred"))
+    pl.when(~IS_FITTED).then(pl.lit("LLM")).when(IS_LOCAL).then(pl.lit("Fitted here")).otherwise(pl.lit("Transferred"))
 ).alias("family")
 
 

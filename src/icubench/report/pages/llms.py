@@ -42,7 +42,7 @@ def _fronts(inputs: Inputs, llms: pl.DataFrame) -> list[Figure]:
                 front = cheapest_first.filter(pl.col("auroc") > pl.col("auroc").cum_max().shift(fill_value=-1))
                 points = pl.concat([front, rows]).unique("name", maintain_order=True)
                 chart = charts.scatter(points, cost, "auroc", (f"{unit} per sample", "AUROC"), front, unit=False)
-                title = f"{task} · {dataset}: {unit.lower()}"
+                title = f"{task} · {dataset}: {unit}"
                 figures.append(Figure(f"{cost}-{task}-{dataset}", title, chart, inputs.marks(rows)))
     return figures
 
