@@ -16,7 +16,7 @@ from icubench.methods.fitted import build_model
 from icubench.methods.model import Context
 from icubench.methods.nets.batches import Batches
 
-WINDOWS = 12_800
+WINDOWS = 6_400
 
 
 class _PerItem(Dataset):
