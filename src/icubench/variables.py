@@ -94,3 +94,4 @@ DOS_FEATURES = (
 )
 DOS_RASS_PARTS = ("rass_min_last1h", "rass_max_last1h", "rass_n_last1h")
 DOS_TEXT_FEATURES = ("rass_window_last1h", "rhythm_recent_6h")
+DOS_NUMBERS = [name for name in DOS_FEATURES + DOS_RASS_PARTS if name not in DOS_TEXT_FEATURES]

@@ -10,13 +10,12 @@ import polars as pl
 from icubench.features.arrays import COLUMNS, N_HOURLY
 from icubench.features.history import SUMMARY_COLUMNS, summarise
 from icubench.features.samples import DosSamples, HourlySamples, Samples
-from icubench.variables import BODY, DOS_FEATURES, DOS_RASS_PARTS, DOS_TEXT_FEATURES, HOURLY, STATIC
+from icubench.variables import BODY, DOS_NUMBERS, HOURLY, STATIC
 
 CHANNELS = 2 * N_HOURLY + len(STATIC)
 BATCH_ROWS = 2048
 MAX_STATISTICS_ROWS = 1_000_000
 STANDARD_LIMIT = 10
-DOS_NUMBERS = [name for name in DOS_FEATURES + DOS_RASS_PARTS if name not in DOS_TEXT_FEATURES]
 # For a variable that the training split never measured; such a column is constant there.
 _TYPICAL = {name: sum(variable.normal or variable.plausible) / 2 for name, variable in (HOURLY | BODY).items()}
 
