@@ -38,6 +38,8 @@ def refusal(config, model=""):
         ("# nothing", ["holds no settings"]),
         ("report:\nseed: 1", ["'report' has no value"]),
         ("models: [gru, gru]", ["'gru' 2 times"]),
+        ("datasets: [{name: 2024, source: eicu, demo: true}]", ["datasets[0].name", "quotes"]),
+        ("tasks: [tables]", ["'tables'", "another name"]),
         ("models: lightgbm", ["'models'", "list"]),
         ("seed: 1\nseed: 2", ["line 2", "set twice"]),
         ("tasks:\n\t- aki", ["line 2", "spaces"]),

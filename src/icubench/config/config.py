@@ -13,6 +13,7 @@ from icubench.config.llm import LlmSettings
 from icubench.config.reading import Name, Settings, read_yaml, validate
 
 LOCAL = Path("config/config.yaml")
+_DATASET_FOLDERS = {"tables", "signals", "arrays"}  # beside the tasks' folders
 
 
 class SmallTestSet(Settings):
@@ -60,6 +61,8 @@ class Config(Settings):
                     raise ValueError(f"'{key}' lists '{name}' {count} times. Give each entry its own name.")
         if "none" in datasets:
             raise ValueError("'none' marks methods that are trained on no dataset. Give the dataset another name.")
+        for name in _DATASET_FOLDERS.intersection(name.lower() for name in self.tasks):
+            raise ValueError(f"'{name}' is a folder of every dataset's results. Give the task another name.")
         return self
 
 

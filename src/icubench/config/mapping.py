@@ -1,10 +1,12 @@
 """The file that maps a hospital's export, or a MEDS dataset, onto icubench's variables."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Literal, Self
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
-from pydantic import ConfigDict, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from icubench.config.reading import Settings, nearest, read_yaml, validate
 from icubench.errors import InputError
@@ -23,16 +25,17 @@ LABEL_INPUTS = {
 _SOFA_INPUTS = {"po2", "plt", "bili", "map", "gcs", "crea", "urine", "norepinephrine", "epinephrine", "dopamine"}
 
 
-class _Section(Settings):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-
-class Item(_Section):
+class Item(Settings):
     name: str
     unit: str | None = None  # of rows that name none themselves
 
+    @property
+    def key(self) -> str:
+        """The name as rows are matched against it."""
+        return normalize("NFKC", self.name).strip().lower()
 
-class _File(_Section):
+
+class _File(Settings):
     file: str
     sheet: str | None = None
 
@@ -62,7 +65,7 @@ class EventsFile(_File):
     unit: str | None = None
 
 
-class MedsCodes(_Section):
+class MedsCodes(Settings):
     """Codes, or their first parts: ICU_ADMISSION also matches ICU_ADMISSION//MICU."""
 
     admission: str = "ICU_ADMISSION"
@@ -72,7 +75,7 @@ class MedsCodes(_Section):
     true_dates: bool = False  # whether times order different patients
 
 
-class Mapping(_Section):
+class Mapping(Settings):
     stays: StaysFile | None = None
     events: EventsFile | None = None
     meds: MedsCodes = MedsCodes()
@@ -95,10 +98,10 @@ class Mapping(_Section):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        names = [item.name.strip().lower() for items in self.variables.values() for item in items]
+        names = [item.key for items in self.variables.values() for item in items]
         if not names:
             raise ValueError("'variables' is empty. Map at least one.")
-        if twice := [name for name in names if names.count(name) > 1]:
+        if twice := [name for name, times in Counter(names).items() if times > 1]:
             raise ValueError(f"'{twice[0]}' is mapped twice under 'variables'. Keep one.")
         try:
             ZoneInfo(self.timezone) if self.timezone else None
@@ -129,7 +132,7 @@ class Mapping(_Section):
 def load_mapping(path: Path, source: str) -> Mapping:
     if not path.is_file():
         raise InputError(f"{path} does not exist. Write a mapping like config/examples/hospital/mapping.yaml.")
-    mapping = validate(Mapping, read_yaml(path), path)
+    mapping = validate(Mapping, read_yaml(path, as_text=True), path)
     if source == "table" and not (mapping.stays and mapping.events):
         raise InputError(f"{path}: the source table needs both 'stays' and 'events'. Add them.")
     if source == "meds" and (mapping.stays or mapping.events):

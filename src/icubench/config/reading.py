@@ -52,6 +52,15 @@ class _Loader(yaml.CSafeLoader):
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), "-+0123456789")
 
 
+class _TextLoader(_Loader):
+    """Leaves every value as it is written, where YAML would make 8 of the code 010 and false of the column No."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in _Loader.yaml_implicit_resolvers.items()
+    }
+
+
 def _check_limits(text: bytes) -> None:
     """Count nesting and values, aliases expanded, before anything is built."""
     count, opened = 0, []
@@ -69,13 +78,13 @@ def _check_limits(text: bytes) -> None:
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a settings file. Check the path.")
         text = path.read_bytes()
         _check_limits(text)
-        content = yaml.load(text, _Loader)
+        content = yaml.load(text, _TextLoader if as_text else _Loader)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     except yaml.MarkedYAMLError as error:
@@ -114,6 +123,8 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
     match error["type"]:
         case kind if error["input"] is None and kind.endswith("_type"):
             return f"'{place}' has no value. Give it one, or remove the line."
+        case "string_type" if not isinstance(error["input"], list | dict):
+            return f"'{place}' must be text, but is read as {given}. Put it in quotes."
         case "extra_forbidden":
             return f"unknown key '{place}'. {nearest(error['loc'][-1], _keys_at(model, error['loc'][:-1]))}"
         case "missing":
