@@ -10,19 +10,23 @@ import pytest
 import yaml
 from polars.testing import assert_frame_equal
 
-from icubench.config.mapping import LABEL_INPUTS
+from icubench.clinical import kdigo
+from icubench.config.mapping import LABEL_INPUTS, load_mapping
 from icubench.config.tasks import TaskSpec
 from icubench.errors import InputError
 from icubench.planning.data import DataPlan
+from icubench.sources.check import check
 from icubench.sources.units import WITHOUT_VALUE, conversion
 from icubench.synthetic import hospital
 from icubench.synthetic.patients import population
 from icubench.tasks.export import export
 from icubench.variables import BODY, HOURLY
-from tests.data.pipeline import eicu_stays, run
+from tests.data.pipeline import at, eicu_stays, run
 
 STAYS = "id,in,out,age,dead\n7,2024-03-01 08:00,2024-03-02 20:00,61,no\n"
 EVENTS = "id,time,what,value,unit\n7,2024-03-01 08:30,Na,140.5,mmol/L\n7,2024-03-01 22:00,Trop,<0.01,µg/L\n"
+NOTED = EVENTS.replace("\n", ",ok\n")
+MIDNIGHTS = "id,time,what,value,unit\n" + "".join(f"7,2024-03-{day} 00:00:00,Na,140,mmol/L\n" for day in range(10, 20))
 MAPPING = {
     "stays": {"file": "stays.csv", "stay_id": "id", "admission": "in", "discharge": "out", "age": "age"},
     "events": {"stay_id": "id", "time": "time", "variable": "what", "value": "value", "unit": "unit"},
@@ -61,6 +65,8 @@ def as_file(kind):
             )
         },
         {"events": EVENTS.replace(" 08:30", "T07:30:00Z").replace("22:00", "23:00+02:00"), "timezone": "Europe/Zurich"},
+        {"events": NOTED.replace("ok\n", '"two\nlines, at 9:30"\n', 1).replace("Trop", "Trop\0")},
+        {"events": EVENTS.replace("7,", "7.00,")},
         {"events": as_file("xlsx"), "file": "events.xlsx", "decimal": ","},
         {"events": as_file("parquet"), "file": "events.parquet"},
     ],
@@ -86,6 +92,20 @@ def test_files_as_people_save_them_give_the_same_values(tmp_path, form):
         ({"events": EVENTS.replace(",Na", ',"Na')}, "line 2 opens a quote"),
         ({"events": EVENTS.replace("value", "valeur")}, "has no column 'value'. Did you mean 'valeur'"),
         ({"events": EVENTS.replace("7,", "07,")}, "both files write ids alike"),
+        ({"events": NOTED.replace("mmol/L,ok", 'mmol/L,"ok')}, "line 2 opens a quote"),
+        ({"events": EVENTS + "07,2024-03-01 23:00,Na,140,mmol/L\n"}, "line 4: '07' is spelt another way"),
+        (
+            {"events": EVENTS.replace("7,", "7.000,", 1), "stays": STAYS + STAYS.splitlines()[1].replace("7", "7000")},
+            "line 2: '7.000' is spelt another way",
+        ),
+        ({"stays": STAYS.replace("7,", "1.23457E+11,")}, "line 2: .* digits a spreadsheet has cut"),
+        ({"stays": STAYS.replace("2024-", "24-")}, "the median stay lasts 365 days"),
+        ({"stays": STAYS.replace("61", "1963")}, "line 2: '1963.0' is no age in years"),
+        ({"events": MIDNIGHTS}, "line 2: .* is at midnight, like every time in its column"),
+        ({"events": EVENTS.replace("2024-03-01 22", "13/01/2024 22")}, "line 2: .* day and month swapped"),
+        ({"events": EVENTS + "x" * 2**20}, "a line of over 1,048,576 characters"),
+        ({"events": EVENTS + "x" * 200_000}, "line 4 has a cell of over 131,072 characters"),
+        ({"events": "," * 20_000 + EVENTS}, "over 20,000 columns"),
         ({"events": b""}, "has no column"),
         ({"file": "events.xlsx"}, "cannot be read as a workbook"),
         ({"stays": STAYS + STAYS.splitlines()[1]}, "line 3: '7' is there twice"),
@@ -105,6 +125,57 @@ def test_units_are_converted_and_dropped_rows_counted(tmp_path):
     assert (built.values("temp"), built.values("crea")) == ({2: 37}, {2: pytest.approx(1, abs=1e-4)})
     assert [built.dropped(reason) for reason in ("not a number", "not mapped", "out of range")] == [1, 1, 1]
     assert "'=cmd()" in built.table("quality.csv")["variable"]
+
+
+def test_a_table_that_excel_has_cut_off_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("icubench.sources.sheets._EXCEL_ROWS", 3)
+    with pytest.raises(InputError, match=r"events\.csv ends at line 3, where Excel cuts off"):
+        export_of(tmp_path)
+
+
+# Six empty cells leave one volume for seven hours, which is first known at hour 8.
+@pytest.mark.parametrize(("written", "onsets"), [("incontinent", []), ("", [8]), ("0", [6])])
+def test_a_word_in_place_of_a_urine_volume_is_no_oliguria(tmp_path, written, onsets):
+    volumes = [written if 2 <= hour <= 7 else 80 for hour in range(16)]
+    events = "id,time,what,value,unit\n"
+    for hour, volume in enumerate(volumes, 8):
+        events += f"7,2024-03-01 {hour}:00,U,{volume},\n7,2024-03-01 {hour}:00,Na,140,mmol/L\n"
+    variables = {"na": "Na", "urine": {"name": "U", "unit": "mL"}}
+    built = export_of(tmp_path, events, columns={"weight": "age"}, variables=variables)
+    assert kdigo.onsets(pl.read_parquet(built.folder / "signals"), by_kdigo=True)["onset_hour"].to_list() == onsets
+    assert built.dropped("not a number") == (0 if written == "0" else 6)
+
+
+def test_a_row_that_says_no_is_neither_a_dose_nor_ventilation(tmp_path):
+    rows = ["Vent,0", "Vent,No", "Abx,0.0", "Abx,not given", "Vent,1", "Abx,", "Abx,1.000"]
+    events = EVENTS + "".join(f"7,2024-03-01 {hour}:00,{row},\n" for hour, row in enumerate(rows, 10))
+    built = export_of(tmp_path, events, variables={"ventilated": "Vent", "antibiotic": "Abx"})
+    staged = pl.read_parquet(built.folder / "tables/events").select("variable", pl.col("time").dt.hour())
+    assert sorted(staged.rows()) == [("abx", 15), ("abx", 16), ("vent_start", 14)]
+    assert built.dropped("marked as not given") == 4
+
+
+def test_codes_and_columns_in_a_mapping_stay_as_they_are_written(tmp_path):
+    (tmp_path / "mapping.yaml").write_text("variables: {hr: [010, 1.10, 12:30, No, 1e3]}\nmeds: {true_dates: yes}")
+    mapping = load_mapping(tmp_path / "mapping.yaml", "meds")
+    assert [item.name for item in mapping.variables["hr"]] == ["010", "1.10", "12:30", "No", "1e3"]
+    assert mapping.meds.true_dates is True
+
+
+def test_check_refuses_the_units_and_times_that_extraction_refuses_and_no_others(tmp_path):
+    dataset = export_of(tmp_path, EVENTS + "7,2024-03-01 10:00,Crea,hemolysed,\n").dataset
+    assert check([dataset])
+    for fault in ("2024-03-01 10:00,Crea,1.2,", "yesterday,Crea,1.2,mg/dL"):
+        (tmp_path / "events.csv").write_text(f"{EVENTS}7,{fault}\n")
+        assert not check([dataset])
+
+
+def test_a_unit_in_a_meds_code_outranks_the_mappings(tmp_path):
+    codes = ["ICU_ADMISSION", "LAB//1//umol/L", "LAB//1//UNK", "ICU_DISCHARGE"]
+    rows = {"code": codes, "numeric_value": [None, 88.4, 2, None], "time": [at(60 * hour) for hour in range(4)]}
+    pl.DataFrame(rows).with_columns(subject_id=1).write_parquet(tmp_path / "data/0.parquet", mkdir=True)
+    (tmp_path / "mapping.yaml").write_text("variables: {crea: {name: LAB//1, unit: mg/dL}}")
+    assert run("meds", tmp_path, tmp_path / "out").values("crea") == {1: pytest.approx(1, abs=1e-4), 2: 2}
 
 
 def test_every_variable_accepts_its_own_unit():

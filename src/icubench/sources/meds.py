@@ -15,7 +15,7 @@ from icubench.sources.files import meds_files
 from icubench.sources.mapped import Dropped, converted, count_unmapped, items_of, read
 from icubench.sources.records import minutes
 from icubench.sources.shards import reading_parquet, write_part
-from icubench.sources.units import WITHOUT_VALUE
+from icubench.sources.units import conversion
 
 __all__ = ["check", "extract", "read"]
 
@@ -80,22 +80,22 @@ def _stays(rows: pl.LazyFrame, codes: MedsCodes) -> pl.DataFrame:
 
 
 def _events(path: Path, stays: pl.DataFrame, mapping: Mapping, dropped: Dropped) -> pl.DataFrame:
-    rows, items, names = _scan(path), items_of(mapping), {}
+    rows, items, names, units = _scan(path), items_of(mapping), {}, {}
     codes = rows.select(_CODE).collect()["code"]
     for code in codes.unique().drop_nulls():
         parts = code.lower().split("//")
         prefixes = ("//".join(parts[:length]) for length in range(len(parts), 0, -1))
         if name := next((prefix for prefix in prefixes if prefix in items), None):
             names[code] = name
+            # One item may be coded once for each of its units, as LAB//50912//mg/dL and LAB//50912//umol/L.
+            if name != code.lower() and conversion(items[name][0], parts[-1]):
+                units[code] = parts[-1]
     count_unmapped(dropped, codes.filter(~codes.is_in(list(names))))
-    valueless = [name for name, (variable, _) in items.items() if variable in WITHOUT_VALUE]
-    rows = rows.filter(_CODE.is_in(list(names))).with_columns(name=_CODE.replace(names))
-    mapped = rows.collect()
-    numeric = mapped.filter(pl.col("value").is_not_null() | pl.col("name").is_in(valueless))
-    dropped["events", "", "not a number"] += mapped.height - numeric.height
+    unit = pl.coalesce("unit", _CODE.replace_strict(units, default=None, return_dtype=pl.String))
+    mapped = rows.filter(_CODE.is_in(list(names))).with_columns(unit, name=_CODE.replace(names)).collect()
     time = _TIME.fill_null(pl.col("intime"))  # a static row holds from admission on
     return (
-        converted(numeric, mapping, path)
+        converted(mapped, mapping, path, dropped)
         .lazy()
         .join(stays.lazy(), on="subject_id")
         .filter(time >= pl.col("intime") - _BEFORE, (time <= pl.col("outtime") + _AFTER).fill_null(True))
@@ -127,7 +127,8 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
         if twice := seen & set(stays["subject_id"]):
             raise InputError(f"{path}: subject {min(twice)} is in another file too. MEDS keeps a subject in one file.")
         write_part(out, "stays", stays, budget.shards, part)
-        seen, count = seen | set(stays["subject_id"]), count + stays.height
+        seen.update(stays["subject_id"])
+        count += stays.height
     if not count:
         raise InputError(
             f"{dataset.folder} has no row with the code {mapping.meds.admission}. "
@@ -141,5 +142,5 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
         if dated
         else "Not temporal: dates may be shifted. Set 'meds.true_dates' in the mapping if they are not.",
         "true_dates": dated,
-        "dropped": [[*key, rows] for key, rows in sorted(dropped.items()) if rows],
+        "dropped": [[*key, rows] for key, rows in sorted(dropped.items())],
     }

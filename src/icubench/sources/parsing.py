@@ -2,6 +2,7 @@
 or by the mapping, or is an error."""
 
 import re
+from collections import defaultdict
 from datetime import date
 from pathlib import Path
 from typing import NoReturn
@@ -12,10 +13,14 @@ from icubench.errors import InputError
 
 _MOMENT = (
     r"(?i)^(?<day>.+?)(?:T|,? +(?:at +)?)(?<hour>\d{1,2})[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,]\d+)?)?"
-    r" *(?:(?<half>[ap])\.?m\.?)? *(?<zone>Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$"
+    r" *(?:(?<half>[ap])\.?m\.?)? *(?<zone>Z|UTC|GMT|[+-][01][0-9](?::?[0-5][0-9])?)?$"
 )
+_AS_WRITTEN, _MINUTE, _SECOND = (pl.col(name).cast(pl.Int64, strict=False) for name in ("hour", "minute", "second"))
+_HALF = pl.col("half").str.to_lowercase()
+_HOUR = pl.when(_HALF.is_null()).then(_AS_WRITTEN).otherwise(_AS_WRITTEN % 12 + 12 * (_HALF == "p"))
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ORDERS = ("day_first", "month_first")
+_DAYS_WITHOUT_A_TIME = 10
 _POINT, _COMMA = r"^[+-]?(\d+|[1-9]\d{0,2}(,\d{3})+)?(\.\d*)?$", r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d*)?$"
 
 
@@ -58,6 +63,8 @@ class Times:
         self.orders = {order} if order else set(_ORDERS)
         self.days: dict[str, dict[str, date]] = {}
         self.zoned: set[bool] = set()
+        self._midnights: dict[str, set[str]] = defaultdict(set)  # by column
+        self._timed: set[str] = set()
 
     def _parts(self, rows: pl.DataFrame, column: str) -> pl.DataFrame:
         spaced = pl.col(column).str.replace_all(r"\s", " ")
@@ -65,32 +72,59 @@ class Times:
 
     def learn(self, rows: pl.DataFrame, column: str) -> None:
         parts = self._parts(rows.drop_nulls(column).unique(column, keep="first", maintain_order=True), column)
-        hour, minute, second = (pl.col(name).cast(pl.Int64, strict=False) for name in ("hour", "minute", "second"))
-        latest = pl.when(pl.col("half").is_null()).then(24 * 60).otherwise(12 * 60 + 59)
-        valid = (hour * 60 + minute <= latest) & (minute < 60) & (second.fill_null(0) <= 60)
+        latest = pl.when(_HALF.is_null()).then(24 * 60).otherwise(12 * 60 + 59)
+        valid = (latest >= _AS_WRITTEN * 60 + _MINUTE) & (_MINUTE < 60) & (_SECOND.fill_null(0) <= 60)
         if (bad := parts.filter(~valid.fill_null(False))).height:
             refuse(self.file, bad, "text", "is not a date with a time of day. Write it like 2024-03-31 14:05.")
         for first in parts.unique("day", keep="first", maintain_order=True).iter_slices(1):
             readings = self.days.setdefault(first["day"][0], _readings(first["day"][0]))
             if not self.orders & readings.keys():
-                cause = f"is not a date in the order {', '.join(self.orders)}" if readings else "is not a date"
+                cause = f"is not a date in the order {', '.join(sorted(self.orders))}" if readings else "is not a date"
                 refuse(self.file, first, "text", f"{cause}. Write all dates alike, best like 2024-03-31 14:05.")
             self.orders &= readings.keys()
         self.zoned |= set(parts["zone"].is_not_null())
+        at_midnight = parts.filter(_HOUR == 0, _MINUTE == 0)
+        self._midnights[column] |= set(at_midnight["day"])
+        if at_midnight.height < parts.height:
+            self._timed.add(column)
+
+    def _swapped(self) -> list[str]:
+        """A spreadsheet that expects the other order converts the days up to the 12th, wrongly, and leaves the rest."""
+        days = {text: found[min(self.orders)].day for text, found in self.days.items()}
+        converted = [text for text in days if re.match(r"\d{4}-", text)]
+        left = [text for text in days if re.fullmatch(r"\d\d?[./-]\d\d?[./-]\d+", text)]
+        divided = left and all(days[text] > 12 for text in left) and all(days[text] <= 12 for text in converted)
+        return converted if divided else []
+
+    def _require_one_meaning(self, parts: pl.DataFrame, column: str) -> None:
+        unclear = [text for text, found in self.days.items() if len({found[order] for order in self.orders}) > 1]
+        untimed = column not in self._timed and len(self._midnights[column]) >= _DAYS_WITHOUT_A_TIME
+        for days, complaint in (
+            (
+                unclear,
+                "is ambiguous: the day or the month may come first. "
+                "Set 'dates: day_first' or 'dates: month_first' in the mapping.",
+            ),
+            (
+                self._swapped(),
+                "seems to have had its day and month swapped by a spreadsheet: only days up to the 12th are in this "
+                "form. Export the file again, with all dates alike.",
+            ),
+            (
+                list(self._midnights[column]) if untimed else [],
+                "is at midnight, like every time in its column. Export the dates with their times of day.",
+            ),
+        ):
+            if (bad := parts.filter(pl.col("day").is_in(days))).height:
+                refuse(self.file, bad, "text", complaint)
 
     def parse(self, rows: pl.DataFrame, column: str) -> pl.Series:
         """In UTC if a zone is known. A local time that a clock change skips or repeats is null."""
         parts, zone = self._parts(rows, column), pl.col("zone")
-        unclear = [text for text, found in self.days.items() if len({found[order] for order in self.orders}) > 1]
-        if (bad := parts.filter(pl.col("day").is_in(unclear))).height:
-            remedy = "Set 'dates: day_first' or 'dates: month_first' in the mapping."
-            refuse(self.file, bad, "text", f"is ambiguous: the day or the month may come first. {remedy}")
+        self._require_one_meaning(parts, column)
         days = {text: found[min(self.orders)] for text, found in self.days.items()}
-        hour, minute, second = (pl.col(name).cast(pl.Int64) for name in ("hour", "minute", "second"))
-        half = pl.col("half").str.to_lowercase()
-        hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
         day = pl.col("day").replace_strict(days, default=None, return_dtype=pl.Date).cast(pl.Datetime("us"))
-        written = day + pl.duration(hours=hour, minutes=minute, seconds=second.fill_null(0))
+        written = day + pl.duration(hours=_HOUR, minutes=_MINUTE, seconds=_SECOND.fill_null(0))
         hours, minutes = (zone.str.extract(p).cast(pl.Int64).fill_null(0) for p in (r"(\d\d)", r"\d\d:?(\d\d)"))
         offset = (hours * 60 + minutes) * pl.when(zone.str.starts_with("-")).then(-1).otherwise(1)
         local = written
@@ -113,6 +147,7 @@ class Numbers:
             pl.col(column)
             .str.replace_all("[−–]", "-")
             .str.replace_all(r"^['<>≤≥=\s]+|\s*%$", "")
+            .str.replace(r"^([\d.,]+)-$", "-${1}")
             .str.replace_all(r"(\d)[\s'’](\d{3})", "${1}${2}")
         )
         digits = text.str.replace(r"[eE][+-]?\d+$", "")

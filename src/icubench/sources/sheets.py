@@ -4,10 +4,12 @@ import codecs
 import csv
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, starmap
 from pathlib import Path
+from unicodedata import normalize
 
 import polars as pl
 
@@ -16,7 +18,9 @@ from icubench.errors import InputError
 from icubench.sources.shards import reading_parquet
 
 _BATCH, _HEADER_ROWS, _SNIFF_BYTES = 200_000, 50, 1 << 20
-_MAX_EXCEL_BYTES, _MAX_LINE = 200_000_000, 1 << 20
+_MAX_EXCEL_BYTES, _MAX_LINE, _MAX_LINES_IN_A_ROW, _MAX_COLUMNS = 200_000_000, 1 << 20, 100, 20_000
+_XLS_ROWS, _EXCEL_ROWS = 1 << 16, 1 << 20
+_OPEN_QUOTE = "opens a quote that is not closed. Close or remove it."
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _EMPTY = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"]
 Columns = dict[str, str]  # from our name for a column to the file's
@@ -27,7 +31,7 @@ def holds_typed_numbers(path: Path) -> bool:
 
 
 def _plain(name: object) -> str:
-    return " ".join(str(name or "").split()).strip('"').casefold()
+    return " ".join(normalize("NFKC", str(name or "")).split()).strip('"').casefold()
 
 
 def _header(path: Path, candidates: Iterable[Sequence[object]], columns: Columns) -> tuple[int, dict[str, int]]:
@@ -35,6 +39,8 @@ def _header(path: Path, candidates: Iterable[Sequence[object]], columns: Columns
     wanted = {_plain(name) for name in columns.values()}
     best: list[str] = []
     for number, row in enumerate(candidates):
+        if len(row) > _MAX_COLUMNS:
+            raise InputError(f"{path} has over {_MAX_COLUMNS:,} columns. Give it one row for each stay or measurement.")
         names = [_plain(cell) for cell in row]
         if wanted <= set(names):
             if twice := [name for name in wanted if names.count(name) > 1]:
@@ -54,7 +60,8 @@ def _encoding(path: Path) -> str:
     with _bytes(path) as stream:
         start = stream.read(_SNIFF_BYTES)
     try:
-        if "\0" not in codecs.getincrementaldecoder("utf-8")().decode(start):
+        # UTF-16 without a mark passes as UTF-8 in which every other character is NUL.
+        if codecs.getincrementaldecoder("utf-8")().decode(start).count("\0") <= len(start) // 3:
             return "utf-8-sig"
     except UnicodeDecodeError:
         pass
@@ -69,38 +76,56 @@ def _lines(path: Path, stream: io.TextIOWrapper) -> Iterator[str]:
     while line := stream.readline(_MAX_LINE):
         if len(line) == _MAX_LINE:
             raise InputError(f"{path} has a line of over {_MAX_LINE:,} characters. Check that it is a CSV file.")
-        yield line.rstrip("\x1a")
+        yield line.rstrip("\x1a").replace("\0", "")
+
+
+def _fault(row: list[str], width: int, lines: int, delimiter: str) -> str | None:
+    """What is wrong with a row that is wider than the header or spans several lines, if anything is."""
+    if lines > 1:
+        inside = [text for cell in row for text in cell.splitlines()[1:]]
+        # After a stray quote in a note, the rows that follow would pass as its text.
+        holds_rows = any(text.count(delimiter) >= width - 1 and re.search(r"\d[:.]\d\d", text) for text in inside)
+        if holds_rows or len(row) < width or lines > _MAX_LINES_IN_A_ROW:
+            return _OPEN_QUOTE
+    if any(cell.strip() for cell in row[width:]):
+        return (
+            f"has more cells than the header. Put quotes around values that hold '{delimiter}', such as numbers "
+            "with a decimal comma."
+        )
+    return None
+
+
+def _rows(path: Path, columns: Columns, lines: Iterator[str]) -> Iterator[list[str | int]]:
+    """The cells of `columns` in each row below the header, and its line."""
+    top = [text.lstrip("\ufeff") for text in islice(lines, _HEADER_ROWS)]
+    dialects = [(number, mark) for number in range(len(top)) for mark in ",;\t|"]
+
+    def split(number: int, mark: str) -> list[str]:
+        return next(csv.reader([top[number][: csv.field_size_limit()]], delimiter=mark, skipinitialspace=True), [])
+
+    found, places = _header(path, starmap(split, dialects), columns)
+    (start, delimiter), width = dialects[found], len(split(*dialects[found]))
+    reader = csv.reader(chain(top[start + 1 :], lines), delimiter=delimiter, skipinitialspace=True)
+    line = start + 2
+    try:
+        for row in reader:
+            following = start + 2 + reader.line_num
+            unusual = len(row) > width or following - line > 1
+            if unusual and (fault := _fault(row, width, following - line, delimiter)):
+                raise InputError(f"{path}, line {line} {fault}")
+            yield [*(row[place] if place < len(row) else "" for place in places.values()), line]
+            line = following
+    except csv.Error:
+        limit = f"has a cell of over {csv.field_size_limit():,} characters"
+        raise InputError(f"{path}, line {line} {limit}, or {_OPEN_QUOTE}") from None
 
 
 def _csv(path: Path, columns: Columns, encoding: str | None) -> Iterator[pl.DataFrame]:
-    encoding, line = encoding or _encoding(path), 0
-    with io.TextIOWrapper(_bytes(path), encoding=encoding, newline="") as stream:
-        top = [text.lstrip("\ufeff") for text in islice(_lines(path, stream), _HEADER_ROWS)]
-        dialects = [(number, mark) for number in range(len(top)) for mark in ",;\t|"]
-        split = [
-            next(csv.reader([top[number]], delimiter=mark, skipinitialspace=True), []) for number, mark in dialects
-        ]
-        found, places = _header(path, split, columns)
-        (start, delimiter), width = dialects[found], len(split[found])
-        lines = (text for part in (top[start + 1 :], _lines(path, stream)) for text in part)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        schema = {**dict.fromkeys(places, pl.String), "line": pl.Int64}
-        while True:
-            rows = []
-            for row in islice(reader, _BATCH):
-                first, line = line + start + 2, reader.line_num
-                if len(row) > width and any(cell.strip() for cell in row[width:]):
-                    raise InputError(
-                        f"{path}, line {first} has more cells than the header. Put quotes around values that hold "
-                        f"'{delimiter}', such as numbers with a decimal comma."
-                    )
-                if line + start + 1 > first and (len(row) < width or line + start - first > 100):
-                    raise InputError(f"{path}, line {first} opens a quote that is not closed. Close or remove it.")
-                row += [""] * (width - len(row))
-                rows.append([*(row[place] for place in places.values()), first])
-            if not rows:
-                return
-            yield pl.DataFrame(rows, schema=schema, orient="row")
+    schema = {**dict.fromkeys(columns, pl.String), "line": pl.Int64}
+    with io.TextIOWrapper(_bytes(path), encoding=encoding or _encoding(path), newline="") as stream:
+        rows = _rows(path, columns, _lines(path, stream))
+        while batch := list(islice(rows, _BATCH)):
+            yield pl.DataFrame(batch, schema=schema, orient="row")
 
 
 def _excel(path: Path, columns: Columns, sheet: str | None) -> Iterator[pl.DataFrame]:
@@ -148,7 +173,7 @@ def batches(path: Path, columns: Columns, sheet: str | None, encoding: str | Non
         parts = _excel(path, columns, sheet)
     else:
         parts = _parquet(path, columns) if suffix == ".parquet" else _csv(path, columns, encoding)
-    texts = pl.col(*columns)
+    texts, last_line = pl.col(*columns), 0
     try:
         for part in parts:
             part = part.with_columns(texts.str.strip_chars().str.replace(r'^="(.*)"$', "${1}"))
@@ -159,8 +184,15 @@ def batches(path: Path, columns: Columns, sheet: str | None, encoding: str | Non
                 pl.when(~pl.col(name).str.to_lowercase().is_in([""] if name == "name" else _EMPTY)).then(name)
                 for name in columns
             )
-            yield part.filter(pl.any_horizontal(texts.is_not_null()))
+            part = part.filter(pl.any_horizontal(texts.is_not_null()))
+            last_line = part["line"][-1] if part.height else last_line
+            yield part
     except UnicodeError as error:
         raise InputError(f"{path} is not in the expected encoding ({error}). Set 'encoding' in the mapping.") from None
-    except (OSError, EOFError, zlib.error, csv.Error) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is cut off or damaged: {error}. Export it again.") from None
+    if suffix != ".parquet" and last_line == (_XLS_ROWS if suffix == ".xls" else _EXCEL_ROWS):
+        raise InputError(
+            f"{path} ends at line {last_line:,}, where Excel cuts off longer tables. Export it as CSV without "
+            "opening it in Excel or, if it is whole, add an empty line at the top."
+        )

@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import Mapping, load_mapping
 from icubench.errors import InputError
 from icubench.sources.engine import Budget
-from icubench.sources.mapped import Dropped, converted, count_unmapped, items_of, read
+from icubench.sources.mapped import Dropped, converted, count, count_unmapped, items_of, names_of, read
 from icubench.sources.parsing import Numbers, Times, refuse
 from icubench.sources.records import minutes, sex
 from icubench.sources.shards import write_part
@@ -23,15 +24,32 @@ __all__ = ["check", "extract", "read"]
 
 _YES, _NO = "1 1.0 true t yes y dead died expired", "0 0.0 false f no n alive survived"
 _SEXES = ["f", "female", "m", "male", "u", "unknown", "o", "other", "x", "d", "diverse"]
+_NOT_GIVEN = r"(?i)^(0+([.,]0*)?|false|no?|off|not given|held|cancell?ed)$"
+_MAX_AGE, _MAX_USUAL_DAYS = 130, 300
+
+
+def _with_ids(file: Path, rows: pl.DataFrame) -> pl.DataFrame:
+    """Undo what a spreadsheet does to ids, where that can be done."""
+    for column in {"stay_id", "patient_id"} & set(rows.columns):
+        text = pl.col(column)
+        whole = ~text.str.contains(r"^\d([.,]\d+)?E\+\d+$").fill_null(False)
+        _demand(file, rows, whole, column, "is an id whose digits a spreadsheet has cut. Export ids as text.")
+        # 12.0 is 12, but 12.000 may be twelve thousand.
+        grouped = text.str.contains(r"^\d{1,3}[.,]000$")
+        rows = rows.with_columns(pl.when(grouped).then(text).otherwise(text.str.replace(r"^(\d+)[.,]0+$", "${1}")))
+    return rows
+
+
+def _loosely(ids: pl.Expr) -> pl.Expr:
+    """Without case, leading zeros and marks between thousands."""
+    return ids.str.to_lowercase().str.replace_all(r"[\s.,'’](\d{3})", "${1}").str.strip_chars_start("0")
 
 
 def _batches(dataset: DatasetSpec, mapping: Mapping, section: str) -> tuple[Path, Iterator[pl.DataFrame]]:
     settings = getattr(mapping, section).model_dump(exclude_none=True)
     file, sheet = dataset.folder / settings.pop("file"), settings.pop("sheet", None)
     columns = {"name" if ours == "variable" else ours: theirs for ours, theirs in settings.items()}
-    # A spreadsheet turns the id 12 into 12.0.
-    ids = pl.col("^(stay|patient)_id$").str.replace(r"^(\d+)[.,]0+$", "${1}")
-    return file, (part.with_columns(ids) for part in batches(file, columns, sheet, mapping.encoding))
+    return file, (_with_ids(file, part) for part in batches(file, columns, sheet, mapping.encoding))
 
 
 def _readers(file: Path, mapping: Mapping) -> tuple[Times, Numbers]:
@@ -41,6 +59,19 @@ def _readers(file: Path, mapping: Mapping) -> tuple[Times, Numbers]:
 def _demand(file: Path, rows: pl.DataFrame, good: pl.Expr, column: str, complaint: str) -> None:
     if (bad := rows.filter(~good.fill_null(False))).height:
         refuse(file, bad.with_columns(pl.col(column).fill_null("")), column, complaint)
+
+
+def _require_plausible(file: Path, stays: pl.DataFrame) -> None:
+    if "age" in stays.columns:
+        in_years = pl.col("age").is_between(0, _MAX_AGE).fill_null(True)
+        _demand(file, stays, in_years, "age", "is no age in years. Correct or empty it.")
+    # 24-03-01 and 24-03-02 pass as day-first dates, a year apart.
+    days = stays.select((pl.col("discharge") - pl.col("admission")).dt.total_days().abs().median()).item()
+    if days and days > _MAX_USUAL_DAYS:
+        raise InputError(
+            f"{file}: the median stay lasts {days:,.0f} days, so the dates cannot be meant as they were read. "
+            "Write them with all four digits of the year, like 2024-03-31 14:05."
+        )
 
 
 def _stays(dataset: DatasetSpec, mapping: Mapping) -> tuple[pl.DataFrame, Times]:
@@ -66,15 +97,11 @@ def _stays(dataset: DatasetSpec, mapping: Mapping) -> tuple[pl.DataFrame, Times]
             complaint = "is skipped or repeated by a clock change. Add its offset, such as +01:00."
         _demand(file, rows, pl.col(column).is_null() | pl.lit(parsed).is_not_null(), column, complaint)
         rows = rows.with_columns(parsed)
+    _require_plausible(file, rows)
     for column in {"died_icu", "died_hospital"} & set(rows.columns):
         word = pl.col(column).str.to_lowercase()
-        _demand(
-            file,
-            rows,
-            word.is_null() | word.is_in(f"{_YES} {_NO}".split()),
-            column,
-            "is neither yes nor no. Use 1 and 0.",
-        )
+        known = word.is_in(f"{_YES} {_NO}".split()).fill_null(True)
+        _demand(file, rows, known, column, "is neither yes nor no. Use 1 and 0.")
         rows = rows.with_columns(word.is_in(_YES.split()))
     if "sex" in rows.columns:
         known = pl.col("sex").str.to_lowercase().is_in(_SEXES).fill_null(True)
@@ -86,69 +113,92 @@ def _stays(dataset: DatasetSpec, mapping: Mapping) -> tuple[pl.DataFrame, Times]
     return rows, times
 
 
-def _mapped_events(parts: Iterator[pl.DataFrame], mapping: Mapping, dropped: Dropped) -> Iterator[pl.DataFrame]:
-    name = pl.col("name").str.to_lowercase()
-    for part in parts:
-        mapped = name.is_in(list(items_of(mapping))).fill_null(False)
-        count_unmapped(dropped, part.filter(~mapped)["name"])
-        yield part.filter(mapped).with_columns(name, unit=pl.coalesce(pl.col("^unit$"), pl.lit(None, pl.String)))
+class _Events:
+    """Two passes, since the last value may be the one that settles how the first is read."""
+
+    def __init__(self, dataset: DatasetSpec, mapping: Mapping) -> None:
+        self.mapping = mapping
+        self.file, self._parts = _batches(dataset, mapping, "events")
+        self.times, self._numbers = _readers(self.file, mapping)
+        self.dropped: Dropped = Counter()
+        self._valueless = pl.col("name").is_in(names_of(mapping, *WITHOUT_VALUE))
+
+    def survey(self) -> Iterator[pl.DataFrame]:
+        """The mapped rows, still as text."""
+        name = pl.col("name").str.to_lowercase()
+        for part in self._parts:
+            mapped = name.is_in(list(items_of(self.mapping))).fill_null(False)
+            count_unmapped(self.dropped, part.filter(~mapped)["name"])
+            part = part.filter(mapped).with_columns(name, unit=pl.coalesce(pl.col("^unit$"), pl.lit(None, pl.String)))
+            self.times.learn(part, "time")
+            self._numbers.learn(part.filter(~self._valueless), "value")
+            yield part
+
+    def _of_known_stays(self, part: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+        known = pl.col("stay_id").is_in(ids.implode()).fill_null(False)
+        unknown = part.filter(~known)
+        if unknown.height:
+            loose = ids.to_frame("id").select(_loosely(pl.col("id"))).to_series()
+            distinct = ~_loosely(pl.col("stay_id")).is_in(loose.implode()).fill_null(False)
+            complaint = "is spelt another way among the stays. See that both files write ids alike."
+            _demand(self.file, unknown, distinct, "stay_id", complaint)
+        count(self.dropped, unknown, self.mapping, "unknown stay")
+        return part.filter(known)
+
+    def parse(self, part: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+        """A part of the survey as stay_id, variable, time and value."""
+        text = pl.col("text")
+        part = self._of_known_stays(part, ids).with_columns(text="value", value=pl.when(~self._valueless).then("value"))
+        part = part.with_columns(self.times.parse(part, "time"), self._numbers.parse(part, "value"))
+        limits = part.filter(pl.col("value").is_not_null(), text.str.contains("^[<>≤≥]"))
+        count(self.dropped, limits, self.mapping, "kept: a limit such as <0.01, read as its number")
+        # An empty cell was not charted, unlike a word in place of a volume.
+        empty = text.is_null() & ~self._valueless
+        count(self.dropped, part.filter(empty), self.mapping, "not a number")
+        denied = self._valueless & text.str.contains(_NOT_GIVEN)
+        part = part.filter(~empty).with_columns(value=pl.when(denied).then(0.0).otherwise("value"))
+        return converted(part, self.mapping, self.file, self.dropped).select("stay_id", "variable", "time", "value")
+
+
+def _version(stays: pl.DataFrame) -> str:
+    return f"hospital export ({stays.height:,} stays)"
 
 
 def check(dataset: DatasetSpec) -> str:
-    """Reads the stays and the first events."""
+    """Reads the stays, and the times and units of the first events."""
     mapping = load_mapping(dataset.mapping_file, "table")
     stays, _ = _stays(dataset, mapping)
-    file, parts = _batches(dataset, mapping, "events")
-    for part in _mapped_events(parts, mapping, Counter()):
-        converted(part.drop_nulls("value").with_columns(value=0.0), mapping, file)
-        break
-    return f"hospital export ({stays.height:,} stays)"
+    events = _Events(dataset, mapping)
+    for part in islice(events.survey(), 1):
+        # Later rows may settle the decimal mark, and either shows which rows need a unit.
+        part = part.with_columns(Numbers(events.file, ".", typed=False).parse(part, "value"))
+        converted(part.join(stays, on="stay_id", how="semi"), mapping, events.file, Counter())
+    return _version(stays)
 
 
 def _stage_events(
     dataset: DatasetSpec, mapping: Mapping, ids: pl.DataFrame, stay_times: Times, out: Path, shards: int
 ) -> Dropped:
-    """Two passes, since the last value may be the one that settles how the first is read."""
-    file, parts = _batches(dataset, mapping, "events")
-    times, numbers = _readers(file, mapping)
-    dropped: Dropped = Counter()
-    valueless = pl.col("name").is_in([key for key, (name, _) in items_of(mapping).items() if name in WITHOUT_VALUE])
+    events, kept = _Events(dataset, mapping), 0
     with tempfile.TemporaryDirectory(prefix="icubench-") as scratch:
-        for number, part in enumerate(_mapped_events(parts, mapping, dropped)):
-            times.learn(part, "time")
-            numbers.learn(part.filter(~valueless), "value")
+        for number, part in enumerate(events.survey()):
             part.write_parquet(Path(scratch, f"{number:06}.parquet"))
-        if len(times.zoned | stay_times.zoned) > 1 and not mapping.timezone:
+        if len(events.times.zoned | stay_times.zoned) > 1 and not mapping.timezone:
             raise InputError(
-                f"{file} and {stay_times.file}: some times have a UTC offset and some have none. "
+                f"{events.file} and {stay_times.file}: some times have a UTC offset and some have none. "
                 "Set 'timezone' in the mapping, such as Europe/Zurich."
             )
-        kept = 0
         for number, path in enumerate(sorted(Path(scratch).iterdir())):
-            part = pl.read_parquet(path).with_columns(value=pl.when(~valueless).then("value"))
-            part = part.with_columns(times.parse(part, "time"), numbers.parse(part, "value"), text="value")
-            is_number = valueless | pl.col("value").is_not_null()
-            known = pl.col("stay_id").is_in(ids["text"].implode()).fill_null(False)
-            for reason, rows in (
-                ("unknown stay", ~known),
-                ("not a number", known & ~is_number),
-                (
-                    "kept: a limit such as <0.01, read as its number",
-                    known & is_number & pl.col("text").str.contains("^[<>≤≥]"),
-                ),
-            ):
-                for name, count in part.filter(rows)["name"].value_counts().iter_rows():
-                    dropped["events", items_of(mapping)[name][0], reason] += count
-            part = converted(part.filter(known, is_number), mapping, file)
-            part = part.select("variable", "time", "value", text="stay_id").join(ids, on="text").drop("text")
+            part = events.parse(pl.read_parquet(path, glob=False), ids["text"])
+            part = part.rename({"stay_id": "text"}).join(ids, on="text").drop("text")
             write_part(out, "events", part, shards, number)
             kept += part.height
     if not kept:
         raise InputError(
-            f"{file}: no row has a mapped variable, a number and the id of a stay in {stay_times.file.name}. "
+            f"{events.file}: no row has a mapped variable, a number and the id of a stay in {stay_times.file.name}. "
             "Check 'variables' in the mapping, and that both files write ids alike."
         )
-    return dropped
+    return events.dropped
 
 
 def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
@@ -159,7 +209,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
     write_part(out, "stays", stays.drop("text", "line"), budget.shards)
     dropped = _stage_events(dataset, mapping, stays.select("stay_id", "text"), times, out, budget.shards)
     return {
-        "version": f"hospital export ({stays.height:,} stays)",
+        "version": _version(stays),
         "ordered_by": "the time of the first admission",
         "temporal": "Temporal: patients are ordered by the true time of their first admission.",
         "true_dates": True,
