@@ -1,7 +1,11 @@
 """The client against a loopback server, through the real LiteLLM."""
 
 import asyncio
+import errno
 import json
+import logging
+import os
+import re
 import socket
 import time
 from dataclasses import replace
@@ -10,12 +14,13 @@ from pathlib import Path
 
 import pytest
 
-from icubench.config.llm import LlmSpec
+from icubench.config.llm import ENDPOINT_PROVIDERS, LlmSpec
 from icubench.config.reading import find_file, read_yaml
 from icubench.errors import InputError
+from icubench.llm import locks
 from icubench.llm.cache import AnswerCache
 from icubench.llm.client import Client, Site
-from icubench.llm.messages import Request
+from icubench.llm.messages import Reply, Request
 from icubench.llm.parsing import TEXT, record
 from tests.llm.server import Server, completion, failure
 
@@ -32,7 +37,7 @@ def ask(url, *requests, **fields):
 
     async def run():
         client = Client("m", spec, Site(Path("cache")))
-        client.open()
+        await client.open()
         try:
             return await asyncio.gather(*map(client.ask, requests or [request()]))
         finally:
@@ -42,7 +47,7 @@ def ask(url, *requests, **fields):
 
 
 def stored(model="hosted_vllm/m"):
-    cache = AnswerCache(Path("cache"), {"model": model})
+    cache = AnswerCache(Path("cache"), model)
     cache.load()
     return cache
 
@@ -160,8 +165,9 @@ def test_a_long_prompt_is_reported_whole_and_asked_again_later(server):
     assert len(server.bodies[0]["messages"][0]["content"]) == 9000
 
 
-def test_missing_usage_is_unknown_and_counts_against_the_budget_at_its_most(server):
-    server.script = [completion("{}", usage=False)]
+@pytest.mark.parametrize("usage", [None, {"prompt_tokens": -5}, {"prompt_tokens": 5, "completion_tokens": 10**30}])
+def test_missing_or_absurd_usage_is_unknown_and_counts_against_the_budget_at_its_most(server, usage):
+    server.script = [(200, completion("{}", usage=False)[1] | ({"usage": usage} if usage else {}), {})]
     assert ask(server.url)[0][0].tokens_in is None
     assert stored().spent > 1e-3
 
@@ -197,16 +203,89 @@ def test_rate_limits_space_the_calls(server, limit):
     assert server.times[-1] - began >= 0.6
 
 
-def test_neither_a_redirect_nor_a_proxy_variable_moves_a_request(server, model, monkeypatch):
+@pytest.fixture
+def elsewhere(monkeypatch):
+    """A server that every variable points to, and that must hear nothing."""
     with Server() as other:
         for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY", "OPENAI_BASE_URL", "HOSTED_VLLM_API_BASE"):
             monkeypatch.setenv(name, other.url.removesuffix("/v1"))
+        monkeypatch.setenv("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER", "true")
         for name in ("NO_PROXY", "no_proxy"):
             monkeypatch.delenv(name, raising=False)
-        server.answer = (307, {}, {"Location": f"{other.url}/chat/completions"})
-        with pytest.raises(InputError):
-            ask(server.url, model=model, retries=0)
-    assert (len(server.bodies), other.bodies) == (1, [])
+        monkeypatch.setenv("MY_KEY", "any-key")
+        yield other
+
+
+# LiteLLM sends the last two through its Responses API, on a client of its own.
+EVERY_ROUTE = [*(f"{provider}/m" for provider in ENDPOINT_PROVIDERS), "openai/o3-pro", "azure/responses/m"]
+
+
+@pytest.mark.parametrize("route", EVERY_ROUTE)
+def test_no_redirect_variable_or_closed_port_moves_a_request(server, elsewhere, route):
+    fields = {"model": route, "retries": 0, "api_key_env": "MY_KEY", "send_seed": False}
+    server.answer = (307, {}, {"Location": f"{elsewhere.url}/chat/completions"})
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for url in (server.url, f"http://127.0.0.1:{closed.getsockname()[1]}/v1"):
+            with pytest.raises(InputError):
+                ask(url, request(schema=None), **fields)
+    assert (len(server.bodies), elsewhere.bodies) == (1, [])
+
+
+@pytest.mark.parametrize("status", [400, 503])
+def test_a_prompt_reaches_no_log_though_the_server_quotes_it(server, model, status, caplog):
+    for logger in (None, "LiteLLM", "openai"):
+        caplog.set_level(logging.DEBUG, logger)
+    server.answer = lambda body: failure(status, f"bad field in {json.dumps(body['messages'])}")
+    with pytest.raises(InputError, match=r"bad field in .*\[the prompt\]") as raised:
+        ask(server.url, request('Temp °C:\n"38.61, 39"\nLactate: "4.27, 5.1"'), model=model, retries=1)
+    assert not re.search(r"38\.61|4\.27", str(raised.value) + caplog.text)
+
+
+def test_a_key_that_was_pasted_badly_is_named_and_not_shown(server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-first\nsecond")
+    with pytest.raises(InputError, match="MY_KEY holds a line break") as raised:
+        ask(server.url, api_key_env="MY_KEY")
+    assert ("sk-first" in str(raised.value), stored().spent) == (False, 0)
+
+
+def test_a_full_disk_costs_only_the_answer_that_it_cut(monkeypatch):
+    cache, write = stored(), os.write
+
+    def half(descriptor, data):
+        write(descriptor, data[:20])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space left"):
+        patch.setattr(os, "write", half)
+        cache.store("cut", Reply("ok", "a"), 0)
+    cache.store("whole", Reply("ok", "b"), 0)
+    cache.close()
+    assert list(stored().answers) == ["whole"]
+
+
+def test_an_unreadable_cache_is_refused_rather_than_paid_for_again(server):
+    (stored().folder / "a folder.jsonl").mkdir(parents=True)
+    with pytest.raises(InputError, match=r"a folder\.jsonl cannot be read"):
+        ask(server.url)
+
+
+def test_a_damaged_charge_does_not_lift_the_budget(server):
+    ask(server.url)
+    (stored().folder / "edited.jsonl").write_text('{"format_version": 1, "charge": NaN}\n')
+    assert stored().spent == pytest.approx(ONE_CALL)
+
+
+def test_waiting_for_a_lock_holds_up_no_call():
+    async def run():
+        held = await locks.acquire(Path("lock"), "it")
+        waiting = asyncio.create_task(locks.acquire(Path("lock"), "it"))
+        await asyncio.sleep(0.01)
+        assert not waiting.done()
+        os.close(held)
+        os.close(await waiting)
+
+    asyncio.run(run())
 
 
 def test_the_cache_is_private_and_survives_a_torn_line(server):

@@ -120,6 +120,14 @@ def test_two_jobs_at_once_pay_for_each_answer_once(project):
     assert (job.wait(), len(project.server.bodies)) == (0, project.samples)
 
 
+def test_two_files_for_one_model_pay_once_for_equal_requests_and_are_two_voices(project):
+    project.model("twin", model="hosted_vllm/mine")
+    project.model(methods=["single_pass", "majority_vote"], roles={"agents": ["twin", "mine", "twin"]})
+    project.server.delay = 0.1
+    project.run()
+    assert sorted(body["seed"] for body in project.server.bodies) == [0] * 6 + [1] * 6 + [2] * 6
+
+
 def test_examples_come_from_both_classes_of_the_training_split(project):
     project.model(methods=["few_shot"])
     work = Work(project.plan().llm.jobs["mine"].work[0], 0, Templates())

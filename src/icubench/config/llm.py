@@ -1,5 +1,6 @@
 """A model file of kind `llm`, and the config's `llm` section."""
 
+import ipaddress
 import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -36,6 +37,13 @@ BACKEND_MODULES = {
 }
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 class Price(Settings):

@@ -13,7 +13,7 @@ from pathlib import Path
 from icubench.config.llm import BACKEND_MODULES, LlmSpec
 from icubench.errors import InputError
 from icubench.llm import locks
-from icubench.llm.cache import AnswerCache, private_folder
+from icubench.llm.cache import AnswerCache
 from icubench.llm.messages import Backend, Reply, Request, TransientError
 
 ATTEMPTS_WHEN_EMPTY = 2
@@ -31,9 +31,8 @@ class Site:
     cache: Path
     threads: int = 1
     vllm_command: list[str] = field(default_factory=lambda: ["vllm"])
-    logs: Path = Path("results/logs/llm")
     gpus_taken: int = 0
-    gpu_lock: int | None = None
+    gpu_lock: asyncio.Task[int] | None = None
 
 
 class Client:
@@ -43,13 +42,12 @@ class Client:
         self, name: str, spec: LlmSpec, site: Site, backend: Backend | None = None, cache: AnswerCache | None = None
     ) -> None:
         self.name, self.spec, self.site = name, spec, site
-        self.cache = cache or AnswerCache(site.cache, spec.identity)
+        self.cache = cache or AnswerCache(site.cache, str(spec.model))
         self.new_calls = 0
         self.new_cost: float | None = 0.0
         self.failure: BaseException | None = None
         self._backend = backend
         self._started: asyncio.Task[Backend] | None = None
-        self._pending: dict[str, asyncio.Task[Reply]] = {}
         self._slots = asyncio.Semaphore(spec.concurrency)
         self._in_flight = 0
         self._changed = asyncio.Event()
@@ -63,17 +61,17 @@ class Client:
     def is_scarce(self) -> bool:
         return bool(self._paid or self.spec.requests_per_minute or self.spec.tokens_per_minute)
 
-    def open(self) -> None:
+    async def open(self) -> None:
         # One job at a time per paid model keeps its budget, its rate limits and "asked once" exact.
         if self.is_scarce:
-            self._lock = locks.acquire(private_folder(self.cache.folder) / "lock", str(self.spec.model))
+            self._lock = await locks.acquire(self.cache.folder / "lock", str(self.spec.model))
         self.cache.load()
 
     async def close(self) -> None:
         """Let the calls in flight arrive in the cache, since they are paid for, and stop the back end."""
-        self.stop(InputError("The job has stopped."))
+        self.stop()
         try:
-            await asyncio.gather(*self._pending.values(), return_exceptions=True)
+            await asyncio.gather(*self.cache.pending.values(), return_exceptions=True)
         finally:
             if self._backend is not None:
                 await self._backend.close()
@@ -81,9 +79,9 @@ class Client:
             if self._lock is not None:
                 os.close(self._lock)
 
-    def stop(self, failure: BaseException) -> None:
+    def stop(self, failure: BaseException | None = None) -> None:
         """Start no further call."""
-        self.failure = self.failure or failure
+        self.failure = self.failure or failure or InputError("The job has stopped.")
         self._wake()
         if self._started is not None and not self._started.done():  # a server can take half an hour to load
             self._started.cancel()
@@ -101,9 +99,9 @@ class Client:
         replies = []
         for attempt in range(ATTEMPTS_WHEN_EMPTY):
             key = request.key(self.spec.identity, attempt)
-            if key not in self.cache.answers and key not in self._pending:
-                self._pending[key] = asyncio.create_task(self._fetch(key, request, on_send))
-            replies.append(self.cache.answers.get(key) or await asyncio.shield(self._pending[key]))
+            if key not in self.cache.answers and key not in self.cache.pending:
+                self.cache.pending[key] = asyncio.create_task(self._fetch(key, request, on_send))
+            replies.append(self.cache.answers.get(key) or await asyncio.shield(self.cache.pending[key]))
             if replies[-1].status != "empty":
                 break
         return replies
@@ -119,7 +117,7 @@ class Client:
             self.stop(failure)
             raise
         finally:
-            del self._pending[key]
+            del self.cache.pending[key]
 
     async def _call_with_retries(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
         retry = 0

@@ -131,7 +131,7 @@ async def _rehearse(plan: "Plan", estimates: dict[str, Estimate], notes: dict[st
     for job in plan.llm.jobs.values():
         for name, spec in job.models.items():
             if name not in clients:
-                cache = AnswerCache(Path(plan.llm.settings.cache).expanduser(), spec.identity)
+                cache = AnswerCache(Path(plan.llm.settings.cache).expanduser(), str(spec.model))
                 cache.load()
                 estimate = estimates.setdefault(name, Estimate(spec, cache.spent))
                 clients[name] = _Rehearsal(name, spec, cache, estimate.most if longest else estimate.least, longest)

@@ -1,21 +1,41 @@
 """Locks between processes, which the system releases when their holder dies."""
 
+import asyncio
 import fcntl
 import logging
 import os
 from pathlib import Path
 
+from icubench.errors import InputError
+from icubench.llm.journal import private_folder
+
+POLL_SECONDS = 0.25
 log = logging.getLogger(__name__)
 
 
-def acquire(path: Path, what: str) -> int:
-    """Wait for the lock and return its descriptor; closing that releases it."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+def _try(path: Path, what: str) -> int | None:
+    try:
+        descriptor = os.open(private_folder(path.parent) / path.name, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}. Set 'llm.cache' to a folder of yours.") from None
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        log.info("Waiting for another job that is using %s", what)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        os.close(descriptor)
+        return None
     except OSError as error:
         log.warning("%s cannot be locked (%s). Let only one job at a time use %s.", path, error.strerror, what)
+    return descriptor
+
+
+async def acquire(path: Path, what: str) -> int:
+    """Wait for the lock and return its descriptor; closing that releases it.
+
+    A blocking wait would let other models' calls time out after they were billed.
+    """
+    if (descriptor := _try(path, what)) is None:
+        log.info("Waiting for another job that is using %s", what)
+    while descriptor is None:
+        await asyncio.sleep(POLL_SECONDS)
+        descriptor = _try(path, what)
     return descriptor

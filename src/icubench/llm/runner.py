@@ -17,8 +17,9 @@ import polars as pl
 from icubench.config.llm import LlmSpec
 from icubench.files import atomic
 from icubench.llm import checker, sent, transcripts
-from icubench.llm.cache import AnswerCache, Journal
+from icubench.llm.cache import AnswerCache
 from icubench.llm.client import Client, Site
+from icubench.llm.journal import Journal, now
 from icubench.llm.messages import Request
 from icubench.llm.solving import Question
 from icubench.llm.templates import Templates
@@ -26,6 +27,7 @@ from icubench.llm.work import Outcome, Work
 from icubench.predictions import write_predictions
 from icubench.schemas import PREDICTIONS
 
+AUDIT_FORMAT_VERSION = 1
 PROGRESS_SECONDS = 10
 SAMPLES_PER_SLOT = 2  # so that the next prompt is ready when a slot comes free
 log = logging.getLogger(__name__)
@@ -135,7 +137,7 @@ class _Progress:
 
 def make_clients(specs: dict[str, LlmSpec], site: Site) -> dict[str, Client]:
     """Files that name the same model share its cache, and so its spending."""
-    caches = {spec.model: AnswerCache(site.cache, spec.identity) for spec in specs.values()}
+    caches = {spec.model: AnswerCache(site.cache, str(spec.model)) for spec in specs.values()}
     return {name: Client(name, spec, site, cache=caches[spec.model]) for name, spec in specs.items()}
 
 
@@ -146,9 +148,11 @@ async def run_job(job: dict[str, Any], threads: int) -> None:
         # Locks are taken in one order by every job, so that two jobs cannot wait for each other.
         for model in sorted({str(client.spec.model) for client in clients.values()}):
             sharing = [client for client in clients.values() if client.spec.model == model]
-            max(sharing, key=lambda client: client.is_scarce).open()
+            await max(sharing, key=lambda client: client.is_scarce).open()
         for client in clients.values():
             stack.push_async_callback(client.close)
+        for client in clients.values():  # all at once, or the others would go on asking while the first one closes
+            stack.callback(client.stop)
         await solve_all(job, clients, site)
 
 
@@ -156,7 +160,7 @@ async def solve_all(job: dict[str, Any], clients: dict[str, Client], site: Site)
     templates = Templates()
     works = [Work(entry, job["seed"], templates) for entry in job["entries"]]
     progress = _Progress(sum(len(work.samples()) for work in works), clients)
-    journal = Journal(site.cache / "audit" / job["name"])
+    journal = Journal(site.cache / "audit" / job["name"], AUDIT_FORMAT_VERSION)
     failures: list[Exception] = []
 
     def queue(files: ExitStack) -> Iterator[tuple[_Output, int, Question]]:
@@ -169,8 +173,8 @@ async def solve_all(job: dict[str, Any], clients: dict[str, Client], site: Site)
     def audit(work: Work, request: Request) -> None:
         spec = clients[work.entry["roles"]["remote"][0]].spec
         where = {"model": spec.model, "endpoint": spec.endpoint, "dataset": work.entry["cohort"]["dataset"]}
-        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        journal.append({"time": now, **where, "messages": request.messages, **sent.parameters(spec, request)})
+        journal.append({"time": now(), **where, "messages": request.messages, **sent.parameters(spec, request)})
+        journal.sync()
 
     async def worker(pending: Iterator[tuple[_Output, int, Question]]) -> None:
         try:

@@ -37,7 +37,6 @@ class Opinion:
 class Question:
     chart: Chart
     kind: str
-    horizon_hours: int
     wording: TaskWording | None
     settings: dict[str, Any]  # by the name of their file in config/methods/
     templates: Templates

@@ -50,8 +50,7 @@ class Work:
         )
 
     def question(self, case: Case, examples: list[tuple[Chart, int]], opinion: Opinion | None) -> Question:
-        horizon = self.entry["horizon"]
-        return Question(Chart(case), self.kind, horizon, self.wording, self.settings, self.templates, examples, opinion)
+        return Question(Chart(case), self.kind, self.wording, self.settings, self.templates, examples, opinion)
 
     def samples(self) -> Samples:
         return Cohort.from_spec(self.entry["cohort"]).test_set(self.entry["test_set"])
@@ -85,17 +84,17 @@ class Work:
             return []
         return [(Chart(samples.case(int(by_class[label][rank]))), label) for label, rank in places]
 
-    def _roles(
-        self, question: Question, clients: dict[str, Client], calls: list[Call], audit: Callable[[Request], None] | None
-    ) -> Roles:
+    def _roles(self, clients: dict[str, Client], calls: list[Call], audit: Callable[[Request], None] | None) -> Roles:
         names, roles = self.entry["roles"], Roles()
         if "local" in names:
             roles.local = Speaker(clients[names["local"][0]], "local", self.seed, calls)
         if "agents" in names:
-            # Seats that share a model get different seeds, or the cache would make them one voice.
+            # Seats that would send equal requests get different seeds, or the cache would make them one voice.
+            seated = [clients[name] for name in names["agents"]]
+            voices = [(client.spec.identity, client.spec.sampling) for client in seated]
             roles.agents = [
-                Speaker(clients[name], f"agent {'ABC'[seat]}", self.seed + names["agents"][:seat].count(name), calls)
-                for seat, name in enumerate(names["agents"])
+                Speaker(client, f"agent {'ABC'[seat]}", self.seed + voices[:seat].count(voices[seat]), calls)
+                for seat, client in enumerate(seated)
             ]
         if "remote" in names:
             advisor = importlib.import_module("icubench.methods.care.remote").Advisor
@@ -110,7 +109,7 @@ class Work:
         try:
             if self.obstacle:
                 raise InvalidAnswer(self.obstacle)
-            answer = await self._solve(question, self._roles(question, clients, calls, audit), **self.method.options)
+            answer = await self._solve(question, self._roles(clients, calls, audit), **self.method.options)
         except InvalidAnswer as invalid:
             return Outcome(question, invalid.status, Answer(None, None), calls)
         return Outcome(question, "ok", answer, calls)

@@ -1,10 +1,9 @@
 """Which model may be sent what. Everything is decided here, while planning, before any request exists."""
 
-import ipaddress
 from typing import Literal
 from urllib.parse import urlsplit
 
-from icubench.config.llm import LlmSettings, LlmSpec
+from icubench.config.llm import LlmSettings, LlmSpec, is_loopback
 from icubench.errors import InputError
 
 Level = Literal["metadata", "values"]
@@ -15,13 +14,6 @@ def destination(spec: LlmSpec) -> str | None:
     if spec.backend != "api":
         return None
     return urlsplit(spec.endpoint).hostname if spec.endpoint else spec.provider
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def is_local(spec: LlmSpec, settings: LlmSettings) -> bool:

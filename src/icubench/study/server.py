@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from icubench.errors import InputError
-from icubench.llm.cache import Journal
+from icubench.llm.journal import Journal, now
 from icubench.study.rendering import POLICY, page, record_of
 from icubench.study.storage import FORMAT_VERSION, ITEMS, MAX_COMMENT_CHARS, Rating, load_ratings, load_study
 
@@ -21,8 +20,7 @@ class StudyServer(ThreadingHTTPServer):
     def __init__(self, folder: Path, port: int) -> None:
         self.study = load_study(folder)
         self.ratings = load_ratings(folder, self.study)
-        self._folder = folder / "ratings"
-        self._journal = Journal(self._folder)
+        self._journal = Journal(folder / "ratings", FORMAT_VERSION)
         self._lock = threading.Lock()
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -48,15 +46,17 @@ class StudyServer(ThreadingHTTPServer):
                     "unfaithful": {"yes": True, "no": False}[form["unfaithful"]],
                     "comment": form.get("comment", ""),
                 }
-            now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
             rating = Rating(
-                study=self.study.id, rater=rater, position=position, case=case, condition=condition, time=now, **answers
+                study=self.study.id,
+                rater=rater,
+                position=position,
+                case=case,
+                condition=condition,
+                time=now(),
+                **answers,
             )
-            try:
-                self._journal.append({**rating.model_dump(), "format_version": FORMAT_VERSION})
-            except InputError:
-                self._journal = Journal(self._folder)  # the next rating must not follow half a line
-                raise
+            self._journal.append(rating.model_dump())
+            self._journal.sync()
             self.ratings[rater, position] = rating
 
     def server_close(self) -> None:

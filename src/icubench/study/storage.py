@@ -8,13 +8,13 @@ import logging
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from icubench.config.reading import Settings, validate
 from icubench.errors import InputError
 from icubench.features.case import Case
 from icubench.files import write_json
-from icubench.llm.cache import private_folder
+from icubench.llm.journal import journal_files, private_folder
 
 FORMAT_VERSION = 1
 MAX_COMMENT_CHARS = 2000
@@ -89,13 +89,13 @@ def load_study(folder: Path) -> Study:
 def load_ratings(folder: Path, study: Study) -> dict[tuple[str, int], Rating]:
     """Ratings by (rater, position). A last line that a kill cut short was never confirmed, and is skipped."""
     ratings: dict[tuple[str, int], Rating] = {}
-    for path in sorted((folder / "ratings").glob("*.jsonl")):
+    for path in journal_files(folder / "ratings"):
         for number, line in enumerate(path.read_bytes().splitlines(keepends=True), 1):
             try:
                 content = json.loads(line)
                 _check_version(content, path)
                 rating = Rating.model_validate(content)
-            except (ValueError, ValidationError, RecursionError):
+            except (ValueError, RecursionError):
                 if line.endswith(b"\n") and line.strip():
                     raise InputError(
                         f"{path}, line {number} is not a rating. Restore the file, or delete the line."

@@ -8,20 +8,21 @@ import time
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx
 import litellm
 import openai
+from litellm.litellm_core_utils.litellm_logging import Logging
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
 from icubench.config.llm import LlmSpec
 from icubench.errors import InputError
+from icubench.llm.backends import routing
 from icubench.llm.client import Site
 from icubench.llm.messages import Reply, Request, TransientError
 from icubench.llm.parsing import MAX_REPLY_CHARS
+from icubench.llm.redaction import redact
 from icubench.llm.sent import parameters
-from icubench.planning.privacy import is_loopback
 
 KEY_VARIABLES = {
     "openai": "OPENAI_API_KEY",
@@ -30,6 +31,7 @@ KEY_VARIABLES = {
     "xai": "XAI_API_KEY",
     "azure": "AZURE_API_KEY",
 }
+MAX_USAGE_TOKENS = 100_000_000
 _TOO_LONG = re.compile(r"maximum context length|maximum model length|context (size|window)|prompt is too long", re.I)
 
 
@@ -47,31 +49,27 @@ class ApiBackend:
         variable = spec.api_key_env or (KEY_VARIABLES.get(spec.provider) if own_api else None)
         if variable is None:
             return "none" if spec.endpoint else None
-        if not os.environ.get(variable, "").strip():
+        if not (key := os.environ.get(variable, "").strip()):
             raise InputError(f"{self.where}: the environment variable {variable} is not set. Export your key in it.")
-        return os.environ[variable].strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{self.where}: {variable} holds a line break or a special character. Copy the key again.")
+        return key
 
     async def start(self) -> None:
-        litellm.suppress_debug_info = True
+        routing.confine_litellm()
         litellm.drop_params = False
-        # Leave is given for a destination, which neither the environment nor a redirect may change.
-        for variable in [name for name in os.environ if name.endswith(("_API_BASE", "_BASE_URL"))]:
-            del os.environ[variable]
-        self._tls = httpx.create_ssl_context()
+        # Calls are priced from the model file. LiteLLM's own pricing is a third of a call's CPU time.
+        Logging.response_cost_calculator = lambda *_, **__: None
 
-    async def _connect(self) -> dict[str, Any]:
+    def _connect(self) -> dict[str, Any]:
         """LiteLLM's options for one more connection. httpx's shared pool costs more CPU with each one it holds."""
-        address = urlsplit(self.spec.endpoint or "")
-        direct = address.scheme == "http" or is_loopback(address.hostname or "")
-        http = httpx.AsyncClient(
-            verify=self._tls, follow_redirects=False, trust_env=not direct, timeout=self.spec.timeout_seconds
-        )
+        http = routing.http_client(self.spec.endpoint, self.spec.timeout_seconds)
         self._opened.append(http)
         options = {"api_base": self.spec.endpoint, "api_key": self._key, "max_retries": 0, "num_retries": 0}
-        client = await self._provider_client(http)
+        client = self._provider_client(http)
         return {**options, "client": client} if client else options
 
-    async def _provider_client(self, http: httpx.AsyncClient) -> Any:
+    def _provider_client(self, http: httpx.AsyncClient) -> Any:
         spec = self.spec
         shared: dict[str, Any] = {"api_key": self._key, "http_client": http, "max_retries": 0}
         if spec.provider == "openai":
@@ -82,10 +80,7 @@ class ApiBackend:
             version = str(spec.params.get("api_version", litellm.AZURE_DEFAULT_API_VERSION))
             return openai.AsyncAzureOpenAI(azure_endpoint=spec.endpoint, api_version=version, **shared)
         if spec.provider in ("hosted_vllm", "anthropic", "gemini", "xai"):
-            handler = AsyncHTTPHandler(follow_redirects=False)
-            await handler.close()
-            handler.client = http
-            return handler
+            return AsyncHTTPHandler(client=http)
         return None
 
     async def close(self) -> None:
@@ -93,7 +88,7 @@ class ApiBackend:
             await http.aclose()
 
     async def complete(self, request: Request) -> Reply:
-        connection = self._idle.pop() if self._idle else await self._connect()
+        connection = self._idle.pop() if self._idle else self._connect()
         began = time.monotonic()
         try:
             async with asyncio.timeout(self.spec.timeout_seconds):
@@ -105,15 +100,16 @@ class ApiBackend:
                     **connection,
                 )
         except Exception as error:
-            return self._reply_or_raise(error, time.monotonic() - began)
+            return self._reply_or_raise(error, request, time.monotonic() - began)
         finally:
             self._idle.append(connection)
         return _read(response, request, time.monotonic() - began)
 
-    def _reply_or_raise(self, error: Exception, seconds: float) -> Reply:
-        cause = self._without_secrets(" ".join(str(error).split()))[:500] or type(error).__name__
+    def _reply_or_raise(self, error: Exception, request: Request, seconds: float) -> Reply:
+        said = " ".join(str(error).partition("Traceback (")[0].split())
+        cause = redact(said, request, self._key) or type(error).__name__
         status = getattr(error, "status_code", None) or 500
-        if isinstance(error, litellm.ContextWindowExceededError) or (status == 400 and _TOO_LONG.search(cause)):
+        if isinstance(error, litellm.ContextWindowExceededError) or (status == 400 and _TOO_LONG.search(said)):
             return Reply("prompt_too_long", cause, 0, 0, seconds)
         if isinstance(error, litellm.ContentPolicyViolationError):
             return Reply("refused", cause, seconds=seconds)
@@ -128,18 +124,11 @@ class ApiBackend:
                 f"{self.where}: the request was refused with status {status} ({cause}). "
                 "Check 'model', 'endpoint', 'params' and 'structured_output'."
             ) from None
-        if re.search("insufficient_quota|exceeded your current quota.*openai", cause):
+        if re.search("insufficient_quota|exceeded your current quota.*openai", said):
             raise InputError(f"{self.where}: the account has no credit left ({cause}). Top it up.") from None
         headers = getattr(error, "litellm_response_headers", None)
         lost_on_the_way_back = status >= 500 and not headers and not _never_connected(error)
         raise TransientError(f"status {status} ({cause})", retry_after(headers or {}), lost_on_the_way_back) from None
-
-    def _without_secrets(self, text: str) -> str:
-        secrets = [value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
-        for secret in [*secrets, self._key or ""]:
-            if len(secret) >= 6:
-                text = text.replace(secret, "[hidden]")
-        return text
 
 
 def _never_connected(error: BaseException | None) -> bool:
@@ -164,13 +153,18 @@ def retry_after(headers: Any) -> float | None:
     return max(0.0, seconds) if math.isfinite(seconds) else None
 
 
+def _tokens(usage: Any) -> tuple[int, int] | tuple[None, None]:
+    """In and out. LiteLLM puts zeros in place of a missing usage block."""
+    tokens_in = getattr(usage, "prompt_tokens", None) or 0
+    if not 0 < tokens_in < MAX_USAGE_TOKENS:
+        return None, None
+    # Some providers count reasoning only in the total, and bill it as output.
+    tokens_out = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - tokens_in)
+    return (tokens_in, tokens_out) if 0 <= tokens_out < MAX_USAGE_TOKENS else (None, None)
+
+
 def _read(response: Any, request: Request, seconds: float) -> Reply:
-    usage = getattr(response, "usage", None)
-    tokens_in = tokens_out = None
-    if usage and usage.prompt_tokens:  # LiteLLM puts zeros in place of a missing usage block
-        tokens_in = usage.prompt_tokens
-        # Some providers count reasoning only in the total, and bill it as output.
-        tokens_out = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - tokens_in)
+    tokens_in, tokens_out = _tokens(getattr(response, "usage", None))
     if not response.choices:
         return Reply("empty", "", tokens_in, tokens_out, seconds)
     choice = response.choices[0]

@@ -20,7 +20,6 @@ from icubench.errors import InputError
 from icubench.llm import locks, weights
 from icubench.llm.backends import tether
 from icubench.llm.backends.api import ApiBackend
-from icubench.llm.cache import private_folder
 from icubench.llm.client import Site
 from icubench.llm.messages import Reply, Request
 
@@ -51,19 +50,20 @@ def _visible_gpus() -> list[str]:
 class VllmServer:
     def __init__(self, name: str, spec: LlmSpec, site: Site) -> None:
         self.name, self.spec, self.site = name, spec, site
-        self.log = site.logs / f"{name}.vllm.log"
+        self.log = Path(f"results/logs/llm/{name}.vllm.log")
         self._process: subprocess.Popen[bytes] | None = None
         self._api: ApiBackend | None = None
 
-    def _claim_gpus(self) -> dict[str, str]:
+    async def _claim_gpus(self) -> dict[str, str]:
         """Jobs that see the same GPUs take turns; the models of one job each get their own."""
         gpus, site = _visible_gpus(), self.site
         if not gpus:
             return {}
         if site.gpu_lock is None:
             place = f"{socket.gethostname()} {os.environ.get('SLURM_JOB_ID')} {gpus}"
-            path = private_folder(site.cache / "locks") / f"gpus-{hashlib.sha256(place.encode()).hexdigest()[:12]}"
-            site.gpu_lock = locks.acquire(path, "the GPUs")
+            path = site.cache / "locks" / f"gpus-{hashlib.sha256(place.encode()).hexdigest()[:12]}"
+            site.gpu_lock = asyncio.create_task(locks.acquire(path, "the GPUs"))
+        await site.gpu_lock
         first, site.gpus_taken = site.gpus_taken, site.gpus_taken + self.spec.vllm.tensor_parallel
         if site.gpus_taken > len(gpus):
             raise InputError(
@@ -77,7 +77,7 @@ class VllmServer:
         if not shutil.which(command[0]):
             raise InputError(f"'llm.vllm_command': {command[0]} is not a program. Give the path of vLLM's 'vllm'.")
         folder = await asyncio.to_thread(weights.fetch, self.name, self.spec)
-        gpus = self._claim_gpus()
+        gpus = await self._claim_gpus()
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         key = secrets.token_urlsafe(24)  # loopback is open to the machine's other users

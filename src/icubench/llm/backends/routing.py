@@ -1,0 +1,55 @@
+"""Leave is given for one destination. Here nothing else gets a request: no redirect, proxy, variable or log."""
+
+import logging
+import os
+import ssl
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
+import litellm
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+
+from icubench.config.llm import is_loopback
+from icubench.errors import InputError
+
+_REROUTING = ("_API_BASE", "_BASE_URL", "USE_LITELLM_PROXY", "EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER")
+_NEVER_BY_PROXY = ("http://", "all://localhost", "all://127.0.0.1", "all://[::1]")
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def http_client(endpoint: str | None = None, timeout: float | None = None) -> httpx.AsyncClient:
+    """A proxy may carry only what it cannot read: HTTPS to another machine."""
+    address = urlsplit(endpoint or "")
+    direct = address.scheme == "http" or is_loopback(address.hostname or "")
+    mounts = dict.fromkeys(_NEVER_BY_PROXY)
+    try:
+        return httpx.AsyncClient(
+            verify=_tls(), follow_redirects=False, trust_env=not direct, mounts=mounts, timeout=timeout
+        )
+    except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:  # its text may hold the proxy's password
+        raise InputError(
+            f"No connection can be set up ({type(error).__name__}). Check SSL_CERT_FILE and the variables that end in "
+            "_PROXY. A SOCKS proxy needs the package socksio."
+        ) from None
+
+
+def _create_client(handler: AsyncHTTPHandler, *_: Any, **__: Any) -> httpx.AsyncClient:
+    return http_client()
+
+
+def confine_litellm() -> None:
+    # LiteLLM sets the client that it was given aside for some models, and after a refused connection.
+    AsyncHTTPHandler.create_client = _create_client
+    litellm.route_all_chat_openai_to_responses = False
+    for variable in [name for name in os.environ if name.endswith(_REROUTING)]:
+        del os.environ[variable]
+    # LITELLM_LOG and OPENAI_LOG would print whole prompts.
+    litellm.suppress_debug_info = True
+    for library in ("LiteLLM", "openai"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
