@@ -39,7 +39,7 @@ def test_rows_with_other_samples_are_never_compared():
 
 def test_the_summary_uses_only_shared_cells():
     results = [result("a", 0.6), result("b", 0.7), result("a", 0.99, task="sepsis"), result("b", 0.9, trained_on="x")]
-    rows = comparison.summary(comparison.by_cell(results))
+    rows = comparison.summary([each.row for each in results])
     assert [(row["model"], row["cells"], row["mean_auroc"], row["mean_rank"]) for row in rows] == [
         ("b", 1, 0.7, 1),
         ("a", 1, 0.6, 2),

@@ -18,18 +18,7 @@ def _with_intervals(*names: str) -> list[str]:
 
 LEADERBOARD = [
     *("task", "dataset", "protocol", "trained_on", "model", "method", "test_set", "status", "n", "positives"),
-    *(
-        "valid_rate",
-        "auroc",
-        "auroc_low",
-        "auroc_high",
-        "auprc",
-        "mcc",
-        "auprc_low",
-        "auprc_high",
-        "mcc_low",
-        "mcc_high",
-    ),
+    *("valid_rate", *_with_intervals("auroc"), "auprc", "mcc", "auprc_low", "auprc_high", "mcc_low", "mcc_high"),
     *("data", "source", "history", "patients", "positive_patients", "draws", "ranked_by", "rank", "tier"),
     *_with_intervals("vs_best", "vs_baseline", "mcc_at_half", "brier", "calibration_error"),
     *_with_intervals("tpr", "tnr", "balanced_accuracy", "g_mean"),
@@ -80,7 +69,7 @@ def write_tables(manifest: dict[str, Any], folder: Path) -> None:
     tables = {
         "leaderboard": [result.row for result in results],
         "comparisons": [row for cell in sorted(cells) for row in comparison.paired_differences(cells[cell])],
-        "summary": comparison.summary(cells),
+        "summary": comparison.summary([result.row for result in results if "rank" in result.row]),
         "subgroups": [result.fields() | group for result in results for group in result.detail.get("subgroups", [])],
         "day_zero": curves,
         "day_zero_crossover": crossings,

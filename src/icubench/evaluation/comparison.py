@@ -59,15 +59,14 @@ def paired_differences(members: list[Result]) -> list[Row]:
     ]
 
 
-def summary(cells: dict[tuple[str, ...], list[Result]]) -> list[Row]:
+def summary(ranked: list[Row]) -> list[Row]:
     """Mean AUROC and rank of local and label-free methods, over the cells that all of them share."""
     rows = []
     for test_set in ("full", "small"):
         scores: dict[tuple[str, str], dict[tuple[str, ...], float]] = defaultdict(dict)
-        for cell, members in cells.items():
-            for row in (member.row for member in members if cell[2] == test_set):
-                if row["trained_on"] in (row["dataset"], "none"):
-                    scores[row["model"], row["method"]][cell] = row["auroc"]
+        for row in ranked:
+            if row["test_set"] == test_set and row["trained_on"] in (row["dataset"], "none"):
+                scores[row["model"], row["method"]][row["task"], row["dataset"]] = row["auroc"]
         shared = sorted(set.intersection(*map(set, scores.values()))) if scores else []
         table = np.array([[own[cell] for cell in shared] for own in scores.values()])
         for (model, method), own in zip(scores, table, strict=True):

@@ -52,9 +52,8 @@ def read_results(manifest: dict[str, Any]) -> list[Result]:
         metrics = read_current(planned["metrics"])
         seeds = [seed for seed in map(read_current, planned["seeds"]) if seed]
         for name in planned["test_sets"]:
-            row = {key: planned[key] for key in ("task", "dataset", "protocol", *ENTRY, "data", "source")} | {
-                "test_set": name
-            }
+            row = {key: planned[key] for key in ("task", "dataset", "protocol", *ENTRY, "data", "source")}
+            row["test_set"] = name
             if metrics is None:
                 results.append(Result(row | {"status": _failure(planned["logs"])}, planned))
                 continue

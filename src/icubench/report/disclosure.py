@@ -1,5 +1,6 @@
 """What may be published. No figure rests on a small group of patients, and no small count can be worked out."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,10 @@ class Disclosure:
         if dataset in self.restricted and value:
             return f"≈{round(value / ROUND_TO) * ROUND_TO:,}"
         return f"{value:,}"
+
+    def version(self, text: str, dataset: str) -> str:
+        """A data version, whose number of stays is a count like any other."""
+        return re.sub(r"[\d,]+(?= stays\)$)", lambda found: self.count(int(found[0].replace(",", "")), dataset), text)
 
     def is_small(self) -> pl.Expr:
         """For rows with patients, positive_patients and dataset."""

@@ -11,34 +11,15 @@ from icubench.evaluation.results import CELL, ENTRY
 from icubench.files import read_json
 from icubench.report.disclosure import Disclosure
 
-TEXT: tuple[str, ...] = (
-    *CELL,
-    *ENTRY,
-    "protocol",
-    "status",
-    "data",
-    "source",
-    "history",
-    "ranked_by",
-    "local_model",
-    "by",
-    "group",
-)
-TEXT += ("metric", "data_version", "key", "code", "packages", "settings", *(f"other_{name}" for name in ENTRY))
-COUNTS: tuple[str, ...] = (
-    "n",
-    "positives",
-    "patients",
-    "positive_patients",
-    "rank",
-    "tier",
-    "stays",
-    "onsets",
-    "cells",
-    "seed",
-)
-COUNTS += ("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "draws", "seeds", "claims")
 SIZES = ("n", "positives", "patients", "positive_patients")
+TEXT = (
+    *(*CELL, *ENTRY, "protocol", "status", "data", "source", "history", "ranked_by", "local_model", "by", "group"),
+    *("metric", "data_version", "key", "code", "packages", "settings", *(f"other_{name}" for name in ENTRY)),
+)
+COUNTS = (
+    *(*SIZES, "rank", "tier", "stays", "onsets", "cells", "seed", "draws", "seeds", "claims"),
+    *("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted"),
+)
 TINY_PATIENTS, TINY_POSITIVE_PATIENTS = 100, 20
 
 IS_LOCAL = (pl.col("trained_on") == pl.col("dataset")) | (pl.col("trained_on") == "none")

@@ -69,7 +69,7 @@ def _care(inputs: Inputs) -> dict[str, pl.DataFrame]:
     """As in the paper, these rates leave invalid answers out."""
     rates = {name: pl.col(f"{name}_valid") for name in CARE_RATES}
     locked = inputs.board.filter(pl.col("test_set") == "locked", IS_LOCAL)
-    rows = locked.select("dataset", "model", "method", "valid_rate", "tokens_per_sample", **rates)
+    rows = locked.select("task", "dataset", "model", "method", "valid_rate", "tokens_per_sample", **rates)
     method = pl.col("method")
     return {
         "care_table1": rows.filter(~method.str.starts_with("care_")),

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -11,12 +12,13 @@ from markupsafe import Markup, escape
 
 from icubench.files import atomic
 from icubench.report import charts
-from icubench.report.blocks import Figure, Table
+from icubench.report.blocks import Figure, Section, Table
 from icubench.report.inputs import Inputs
 from icubench.report.latex import to_latex
 from icubench.report.pages import data, dos, leaderboard, llms, papers, performance, provenance, transfer
 
 ASSETS = Path(__file__).parent / "assets"
+_MAX_NAME = 200
 PAGES = {
     "index": ("Leaderboard", leaderboard.sections),
     "performance": ("Performance", performance.sections),
@@ -31,6 +33,20 @@ PAGES = {
 
 def _file_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", name).lower()
+
+
+def _with_own_files(section: Section, taken: set[str]) -> Section:
+    """Users' names may run together, as the task a-b on c and the task a on b-c do, or be too long for a file."""
+    blocks = []
+    for block in section.blocks:
+        if isinstance(block, Figure | Table):
+            name = _file_name(block.name)[:_MAX_NAME]
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            block = replace(block, name=name)
+        blocks.append(block)
+    return replace(section, blocks=blocks)
 
 
 def _with_code(text: str) -> Markup:
@@ -65,14 +81,15 @@ def write_site(inputs: Inputs, title: str, folder: Path) -> None:
             (partial / name).mkdir(parents=True)
         for name in ("site.css", "tables.js"):
             shutil.copyfile(ASSETS / name, partial / name)
+        taken: set[str] = set()
         for name, (_, build) in PAGES.items():
-            sections, widths = build(inputs), {}
+            sections, widths = [_with_own_files(section, taken) for section in build(inputs)], {}
             for block in (block for section in sections for block in section.filled):
                 if isinstance(block, Figure):
                     svg = _svg(block)
                     widths[block.name] = float(re.findall(r'width="([\d.]+)"', svg)[0])
-                    (partial / "figures" / f"{_file_name(block.name)}.svg").write_text(svg, encoding="utf-8")
+                    (partial / "figures" / f"{block.name}.svg").write_text(svg, encoding="utf-8")
                 elif isinstance(block, Table):
-                    (partial / "tables" / f"{_file_name(block.name)}.tex").write_text(to_latex(block), encoding="utf-8")
+                    (partial / "tables" / f"{block.name}.tex").write_text(to_latex(block), encoding="utf-8")
             page = environment.get_template("page.html").render(shared, page=name, sections=sections, widths=widths)
             (partial / f"{name}.html").write_text(page, encoding="utf-8")

@@ -73,6 +73,6 @@ def sections(inputs: Inputs) -> list[Section]:
             Table(f"splits-{dataset}", "Splits", splits),
             *_quality(inputs, dataset),
         ]
-        text = f"{about['version']}, under the {about['protocol']} protocol."
+        text = f"{inputs.disclosure.version(about['version'], dataset)}, under the {about['protocol']} protocol."
         result.append(Section(dataset, text, "", blocks))
     return result or [Section("Datasets", "", "No dataset was extracted. See results/logs.", [])]

@@ -31,9 +31,8 @@ def _overlap(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
             shares.unpivot(index="band", variable_name="name"), "band", "value", ("Score", "Share of class")
         )
         marks = inputs.marks(locked.filter(pl.col("dataset") == row["dataset"]))
-        figures.append(
-            Figure(f"overlap-{row['dataset']}-{row['name']}", f"{row['name']} · {row['dataset']}", chart, marks)
-        )
+        title = "{name} · {task} · {dataset}".format_map(row)
+        figures.append(Figure("overlap-{task}-{dataset}-{name}".format_map(row), title, chart, marks))
     return figures
 
 
@@ -42,10 +41,14 @@ def _umaps(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
     for cell in inputs.cells if inputs.umap else []:
         rows = locked.filter(pl.col("task") == cell["task"], pl.col("dataset") == cell["dataset"])
         tiles = binned_umap(Cohort.from_spec(cell), inputs.min_group, inputs.seed) if len(rows) else None
-        for value in ("prevalence", "purity") if tiles is not None else ():
-            chart = charts.tiles(tiles, value, value.capitalize())  # type: ignore[arg-type]
+        if tiles is None:
+            continue
+        for value in ("prevalence", "purity"):
+            chart = charts.tiles(tiles, value, value.capitalize())
             name = f"umap-{value}-{cell['task']}-{cell['dataset']}"
-            figures.append(Figure(name, f"{cell['dataset']}: local {value}", chart, inputs.marks(rows)))
+            figures.append(
+                Figure(name, f"{cell['task']} · {cell['dataset']}: local {value}", chart, inputs.marks(rows))
+            )
     return figures
 
 
@@ -54,19 +57,21 @@ def sections(inputs: Inputs) -> list[Section]:
     locked = rows.filter(pl.col("test_set") == "locked", pl.col("tpr").is_not_null(), pl.col("tnr").is_not_null())
     table = [
         {
+            "Task": row["task"],
             "Dataset": row["dataset"],
             "Test set": row["test_set"],
             "Model": row["name"],
             "Valid": share(row["valid_rate"]),
-        }
-        | {"TPR": interval(row, "tpr"), "TNR": interval(row, "tnr")}
-        | {"Balanced accuracy": interval(row, "balanced_accuracy"), "Against the best": interval(row, "vs_best")}
-        | {
+            "TPR": interval(row, "tpr"),
+            "TNR": interval(row, "tnr"),
+            "Balanced accuracy": interval(row, "balanced_accuracy"),
+            "Against the best": interval(row, "vs_best"),
             "G-mean": interval(row, "g_mean"),
             "MCC": interval(row, "mcc"),
             "Tokens": number(row["tokens_per_sample"], 0),
+            "Caution": "one-sided" if row["collapsed"] == "true" else "",
+            "Status": row["status"],
         }
-        | {"Caution": "one-sided" if row["collapsed"] == "true" else "", "Status": row["status"]}
         for row in rows.to_dicts()
     ]
     chance = pl.DataFrame({"tnr": [0.0, 1.0], "tpr": [1.0, 0.0]})
@@ -84,7 +89,7 @@ def sections(inputs: Inputs) -> list[Section]:
             "CARE's measures",
             "`locked` is the balanced set; `pool` has the natural prevalence, without the training patients.",
             ADD_DOS,
-            [Table("dos", "", table, ("Dataset", "Test set"))],
+            [Table("dos", "", table, ("Task", "Dataset", "Test set"))],
         ),
         Section(
             "TPR against TNR", "The dashed line is chance; its ends are answering always the same.", ADD_DOS, balance

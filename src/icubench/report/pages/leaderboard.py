@@ -4,8 +4,9 @@ from typing import Any
 
 import polars as pl
 
+from icubench.evaluation import comparison
 from icubench.report.blocks import Card, Section, Table, interval, number, share
-from icubench.report.inputs import Inputs, by, read_table
+from icubench.report.inputs import Inputs, by
 
 METRIC_NAMES = {"auroc": "AUROC", "balanced_accuracy": "Balanced accuracy"}
 
@@ -73,9 +74,9 @@ def sections(inputs: Inputs) -> list[Section]:
             "Mean AUROC": number(row["mean_auroc"]),
             "Cells": str(row["cells"]),
         }
-        # A mean over a single cell would give away that cell's withheld figure.
-        for row in read_table(inputs.tables / "summary.csv").to_dicts()
-        if row["cells"] > inputs.board.filter("withheld").select("task", "dataset").n_unique()
+        # Not summary.csv, from whose means a withheld figure could be worked out.
+        for row in comparison.summary(inputs.board.drop_nulls("rank").to_dicts())
+        if row["cells"]
     ]
     return [
         Section(

@@ -69,8 +69,6 @@ def _alarms(scored: pl.DataFrame) -> Table:
             "Dataset": row["dataset"],
             "Model": row["name"],
             "Onsets caught": share(row["onsets_caught"]),
-        }
-        | {
             "Median lead (h)": number(row["lead_hours"], 1),
             "False alarms a day": number(row["false_alarms_per_day"], 2),
         }

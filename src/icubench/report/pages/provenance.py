@@ -24,7 +24,7 @@ def sections(inputs: Inputs) -> list[Section]:
                 "Task": row["task"],
                 "Dataset": row["dataset"],
                 "Model": row["name"],
-                "Data version": row["data_version"] or "",
+                "Data version": inputs.disclosure.version(row["data_version"] or "", row["dataset"]),
                 "Protocol": row["protocol"],
                 "Seed": str(row["seed"]),
                 "Code": row["code"] or "",

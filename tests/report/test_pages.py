@@ -1,0 +1,55 @@
+"""The site's pages from small tables, without a workflow or a browser."""
+
+import polars as pl
+import pytest
+
+from icubench.evaluation.aggregate import write_tables
+from icubench.files import write_json
+from icubench.report import site
+from icubench.report.blocks import Section, Table
+from icubench.report.inputs import Inputs
+from icubench.report.pages import leaderboard, provenance
+
+MARKUP = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def inputs(tmp_path, monkeypatch):
+    """One model on two restricted datasets, of which one is too small to show."""
+    monkeypatch.chdir(tmp_path)
+    results, planned = tmp_path / "results", []
+    for dataset, patients, auroc in (("large", 1234, 0.8), ("small", 7, 0.6)):
+        about = {"access": "restricted", "version": f"MEDS {MARKUP} ({patients:,} stays)"}
+        write_json(results / "data" / dataset / "dataset.json", about)
+        row = {"status": "ok", "n": patients, "patients": patients, "positive_patients": patients // 2, "auroc": auroc}
+        full = {"row": row, "identity": dataset, "draws": {"auroc": [auroc] * 21}}
+        write_json(results / dataset, {"key": "k", "about": {"seed": 0}, "sets": {"full": full}})
+        names = {"task": "aki", "dataset": dataset, "trained_on": dataset, "model": "m", "method": "supervised"}
+        planned.append(
+            names
+            | {"kind": "aki", "protocol": "prospective", "data": "restricted", "source": "meds", "baseline": None}
+            | {"test_sets": ["full"], "seeds": [], "metrics": {"path": results / dataset, "key": "k"}}
+        )
+    write_tables({"rows": planned, "day_zero": []}, results / "tables")
+    return Inputs(results / "tables", planned, min_group=11, seed=0, umap=False)
+
+
+def test_a_withheld_score_is_in_no_mean(inputs):
+    assert pl.read_csv(inputs.tables / "summary.csv")["mean_auroc"].to_list() == [0.7]
+    (row,) = leaderboard.sections(inputs)[-1].blocks[0].rows
+    assert (row["Mean AUROC"], row["Cells"]) == ("0.800", "1")
+
+
+def test_versions_give_no_exact_count_and_users_text_stays_text(inputs, tmp_path, monkeypatch):
+    monkeypatch.setattr(site, "PAGES", {"index": ("Provenance", provenance.sections)})
+    site.write_site(inputs, MARKUP, tmp_path / "site")
+    page = (tmp_path / "site/index.html").read_text(encoding="utf-8")
+    assert "(≈1,230 stays)" in page and "(&lt;11 stays)" in page
+    assert MARKUP not in page and page.count("&lt;script&gt;") == 4
+
+
+def test_names_that_run_together_get_their_own_files(inputs, tmp_path, monkeypatch):
+    tables = [Table(name, "", [{"name": str(number)}]) for number, name in enumerate(["a-b", "a · b", "c" * 300])]
+    monkeypatch.setattr(site, "PAGES", {"index": ("Tables", lambda _: [Section("", "", "", tables)])})
+    site.write_site(inputs, "", tmp_path / "site")
+    assert len({path.read_text() for path in (tmp_path / "site/tables").iterdir()}) == 3
