@@ -5,10 +5,13 @@ import csv
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice, starmap
 from pathlib import Path
+from typing import IO
 from unicodedata import normalize
 
 import polars as pl
@@ -18,7 +21,8 @@ from icubench.errors import InputError
 from icubench.sources.shards import reading_parquet
 
 _BATCH, _HEADER_ROWS, _SNIFF_BYTES = 200_000, 50, 1 << 20
-_MAX_EXCEL_BYTES, _MAX_LINE, _MAX_LINES_IN_A_ROW, _MAX_COLUMNS = 200_000_000, 1 << 20, 100, 20_000
+_MAX_LINE, _MAX_LINES_IN_A_ROW, _MAX_COLUMNS = 1 << 20, 100, 20_000
+_MAX_EXCEL_BYTES, _MAX_UNPACKED_BYTES, _MAX_CELLS = 200 * 10**6, 3 * 10**9, 100 * 10**6
 _XLS_ROWS, _EXCEL_ROWS = 1 << 16, 1 << 20
 _OPEN_QUOTE = "opens a quote that is not closed. Close or remove it."
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -128,11 +132,48 @@ def _csv(path: Path, columns: Columns, encoding: str | None) -> Iterator[pl.Data
             yield pl.DataFrame(batch, schema=schema, orient="row")
 
 
+def _column(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _spans_too_much(sheet: IO[bytes]) -> bool:
+    text = sheet.read(_SNIFF_BYTES)
+    declared = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', text)
+    if not declared or _column(declared[1]) * int(declared[2]) <= _MAX_CELLS:
+        return False
+    # The declared range also covers cells that are only formatted, which cost nothing.
+    columns = 0
+    while text:
+        if used := re.findall(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>', text):
+            columns = max(columns, *map(_column, {letters for letters, _ in used}))
+            if columns * int(used[-1][1]) > _MAX_CELLS:
+                return True
+        text = sheet.read(_SNIFF_BYTES)
+    return False
+
+
+def _require_small(path: Path) -> None:
+    """The reader holds every cell up to the last in use, and aborts the process if they do not fit in memory."""
+    if path.stat().st_size > _MAX_EXCEL_BYTES:
+        raise InputError(f"{path} is over the limit of {_MAX_EXCEL_BYTES // 10**6} MB for Excel. Save it as CSV.")
+    # An .xls file is no archive, and the reader explains a damaged one.
+    unreadable = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
+    with suppress(*unreadable), zipfile.ZipFile(path) as book:
+        if sum(part.file_size for part in book.infolist()) > _MAX_UNPACKED_BYTES:
+            raise InputError(f"{path} unpacks to over {_MAX_UNPACKED_BYTES // 10**9} GB. Save it as CSV.")
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, book.namelist()):
+            with book.open(name) as sheet:
+                if _spans_too_much(sheet):
+                    raise InputError(
+                        f"{path}: {Path(name).stem} spans over {_MAX_CELLS:,} cells. Delete the stray cells far from "
+                        "the table (Ctrl+End finds the last), or save the table as CSV."
+                    )
+
+
 def _excel(path: Path, columns: Columns, sheet: str | None) -> Iterator[pl.DataFrame]:
     import fastexcel
 
-    if path.stat().st_size > _MAX_EXCEL_BYTES:
-        raise InputError(f"{path} is over the limit of {_MAX_EXCEL_BYTES // 10**6} MB for Excel. Save it as CSV.")
+    _require_small(path)
     found, faults = {}, []
     try:
         book = fastexcel.read_excel(path)
