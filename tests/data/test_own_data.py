@@ -1,23 +1,29 @@
 """The sources `table` and `meds`, and the export to MEDS."""
 
 import io
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 import meds
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 import yaml
 from polars.testing import assert_frame_equal
 
 from icubench.clinical import kdigo
+from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import LABEL_INPUTS, load_mapping
 from icubench.config.tasks import TaskSpec
 from icubench.errors import InputError
 from icubench.planning.data import DataPlan
 from icubench.sources.check import check
+from icubench.sources.layout import load_layout
+from icubench.sources.shards import shards_of
 from icubench.sources.units import WITHOUT_VALUE, conversion
 from icubench.synthetic import hospital
+from icubench.synthetic.layouts import generate
 from icubench.synthetic.patients import population
 from icubench.tasks.export import export
 from icubench.variables import BODY, HOURLY
@@ -133,6 +139,18 @@ def test_a_table_that_excel_has_cut_off_is_refused(tmp_path, monkeypatch):
         export_of(tmp_path)
 
 
+@pytest.mark.parametrize("stray", ["x", ""])
+def test_a_stray_cell_far_from_the_table_is_refused_unless_it_is_only_formatted(tmp_path, stray):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        sheet = book.add_worksheet()
+        for number, line in enumerate(EVENTS.splitlines()):
+            sheet.write_row(number, 0, line.split(","))
+        sheet.write("XFD7000", stray, book.add_format({"bold": True}))
+    with pytest.raises(InputError, match="spans over 100,000,000 cells") if stray else nullcontext():
+        export_of(tmp_path, out.getvalue(), file="events.xlsx")
+
+
 # Six empty cells leave one volume for seven hours, which is first known at hour 8.
 @pytest.mark.parametrize(("written", "onsets"), [("incontinent", []), ("", [8]), ("0", [6])])
 def test_a_word_in_place_of_a_urine_volume_is_no_oliguria(tmp_path, written, onsets):
@@ -150,7 +168,7 @@ def test_a_row_that_says_no_is_neither_a_dose_nor_ventilation(tmp_path):
     rows = ["Vent,0", "Vent,No", "Abx,0.0", "Abx,not given", "Vent,1", "Abx,", "Abx,1.000"]
     events = EVENTS + "".join(f"7,2024-03-01 {hour}:00,{row},\n" for hour, row in enumerate(rows, 10))
     built = export_of(tmp_path, events, variables={"ventilated": "Vent", "antibiotic": "Abx"})
-    staged = pl.read_parquet(built.folder / "tables/events").select("variable", pl.col("time").dt.hour())
+    staged = shards_of(built.folder / "tables")[0].read("events").select("variable", pl.col("time").dt.hour())
     assert sorted(staged.rows()) == [("abx", 15), ("abx", 16), ("vent_start", 14)]
     assert built.dropped("marked as not given") == 4
 
@@ -168,6 +186,15 @@ def test_check_refuses_the_units_and_times_that_extraction_refuses_and_no_others
     for fault in ("2024-03-01 10:00,Crea,1.2,", "yesterday,Crea,1.2,mg/dL"):
         (tmp_path / "events.csv").write_text(f"{EVENTS}7,{fault}\n")
         assert not check([dataset])
+
+
+def test_check_lists_the_items_that_hirids_dictionary_lacks(tmp_path, capsys):
+    generate("hirid", 10, 0, tmp_path / "raw")
+    items = [item for table in load_layout("hirid").tables.values() for item in table.items if item != 10000450]
+    rows = "".join(f"Observation,{item},Größe\n" for item in items)
+    (tmp_path / "raw/hirid_variable_reference.csv").write_text(f"Source Table,ID,Variable Name\n{rows}")
+    assert check([DatasetSpec(name="d", source="hirid", path=str(tmp_path / "raw"))])
+    assert capsys.readouterr().out.endswith("hirid_variable_reference.csv lacks: 10000450 (height)\n")
 
 
 def test_a_unit_in_a_meds_code_outranks_the_mappings(tmp_path):

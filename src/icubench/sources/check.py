@@ -10,12 +10,21 @@ from icubench.sources import scan
 from icubench.sources.engine import Budget, Connection, connect, reading
 from icubench.sources.files import own_files
 from icubench.sources.layout import DATABASES, Layout, Table, find_tables, load_layout, require_tables
+from icubench.sources.sheets import batches
 from icubench.variables import HOURLY
+
+_HIRID_DICTIONARY = "hirid_variable_reference.csv"
 
 
 def _first_rows(connection: Connection, files: list[Path], table: Table) -> None:
     with reading(files):
         connection.execute(f"FROM ({scan.select(connection, files, table)}) LIMIT 1000").fetchall()
+
+
+def _absent(name: str, table: Table, dictionary: str, known: set[str]) -> list[str]:
+    variables = {item: f" ({concept.variable})" for concept in table.concepts for item in concept.items}
+    absent = [f"{item}{variables.get(item, '')}" for item in table.items if str(item) not in known]
+    return [f"mapped items of {name} that {dictionary} lacks: {', '.join(absent)}"] if absent else []
 
 
 def _absent_items(connection: Connection, layout: Layout, found: dict[str, list[Path]]) -> list[str]:
@@ -25,12 +34,22 @@ def _absent_items(connection: Connection, layout: Layout, found: dict[str, list[
             files = found[table.dictionary]
             with reading(files):
                 query = scan.select(connection, files, layout.tables[table.dictionary])
-                known = {item for item, _ in connection.execute(query).fetchall()}
-            variables = {item: concept.variable for concept in table.concepts for item in concept.items}
-            absent = [f"{item} ({variables.get(item, 'MIMIC-DOS')})" for item in table.items if item not in known]
-            if absent:
-                notes.append(f"mapped items of {name} that {table.dictionary} lacks: {', '.join(absent)}")
+                known = {str(item) for item, _ in connection.execute(query).fetchall()}
+            notes += _absent(name, table, table.dictionary, known)
     return notes
+
+
+def _absent_from_hirid(folder: Path, layout: Layout) -> list[str]:
+    """Extraction does not need HiRID's dictionary, so it may be missing."""
+    paths = [place / _HIRID_DICTIONARY for place in (folder, folder / "reference_data")]
+    path = next((path for path in paths if path.is_file()), None)
+    if path is None:
+        return [f"items are not checked, since {_HIRID_DICTIONARY} is not there"]
+    try:
+        known = {item for part in batches(path, {"item": "ID"}, None, "latin-1") for item in part["item"]}
+    except InputError:
+        return [f"items are not checked, since {path} is not as PhysioNet ships it"]
+    return [note for name, table in layout.tables.items() for note in _absent(name, table, path.name, known)]
 
 
 def _database(dataset: DatasetSpec, faults: list[str]) -> list[str]:
@@ -52,8 +71,10 @@ def _database(dataset: DatasetSpec, faults: list[str]) -> list[str]:
         stays = scan.count_stays(connection, layout, found[layout.stays])
         version = layout.version(stays, (dataset.folder / scan.SYNTHETIC_MARK).exists())
         notes = [f"{version}; all {len(found)} tables have their columns", *_absent_items(connection, layout, found)]
-    if not layout.labels:
-        notes.append("items are not checked before extraction; coverage.csv will show variables without rows")
+    if dataset.source == "hirid":
+        notes += _absent_from_hirid(dataset.folder, layout)
+    elif not any(table.dictionary for table in layout.tables.values()):
+        notes.append("it has no dictionary to check items against; coverage.csv will show variables without rows")
     return notes
 
 
