@@ -99,7 +99,7 @@ def test_mimic_dos_features_are_known_by_their_clinical_names():
     assert all(claim.supported for claim in found if claim.kind == "level")
 
 
-@pytest.mark.parametrize("filler", ["very ", "1,", "(", "low ", "9", "lactate "])
+@pytest.mark.parametrize("filler", ["very ", "1,", "(", "low ", "9", "lactate ", "peakly ", "fever "])
 def test_long_repetitive_text_is_checked_promptly(filler):
     assert not claims("Bilirubin is high. Lactate " + filler * 50_000)[0].supported
 

@@ -1,5 +1,6 @@
 import json
 import random
+import time
 
 import pytest
 
@@ -22,6 +23,7 @@ def answer(probability=80, diagnosis="aki", explanation="low urine"):
         f"perhaps {answer(10)}</think>\n{answer()}",
         f"{answer(10)} On reflection: {answer()}",
         f'{answer()} {{"note": 1}}',
+        f'{{"diagnosis": "aki", oops {answer()}',
         answer("80"),
         answer("80%", " AKI "),
         answer(explanation=f"unlike {answer(5)}"),
@@ -41,6 +43,13 @@ def test_the_final_answer_is_taken(text):
         (f"<think>{answer()}</think> So, yes.", "unreadable"),
         (f"{answer()} No, rather {answer(5)[:-9]}", "unreadable"),
         (f'{answer()} No, rather {{"probability": 5}}', "unreadable"),
+        (f"Well. <think>perhaps {answer()}", "truncated"),
+        (f"{answer()} No, rather {json.loads(answer(5))}", "unreadable"),
+        (f'{{"example": {answer()}, "diagnosis": "not-aki", "probab', "unreadable"),
+        (f'{{"probability": 5, "explanation": "unlike {answer()}"}}', "unreadable"),
+        (answer() * 201, "unreadable"),
+        (answer(1.0), "ambiguous_scale"),
+        (answer(float("inf")), "out_of_range"),
         (answer(diagnosis="maybe"), "unreadable"),
         (answer(None), "unreadable"),
         (answer(True), "unreadable"),
@@ -61,8 +70,21 @@ def test_anything_else_is_invalid_and_never_a_default(text, status):
         parse(text, SCHEMA)
 
 
-def test_one_means_one_percent():
-    assert parse(answer(1), SCHEMA)["probability"] == 1
+@pytest.mark.parametrize(("given", "percent"), [(1, 1), ("1", 1), ("0.5%", 0.5), ("1.0%", 1), (0.0, 0)])
+def test_a_small_percentage_stands_where_its_scale_is_plain(given, percent):
+    assert parse(answer(given), SCHEMA)["probability"] == percent
+
+
+def test_any_hyphen_will_do():
+    assert parse(answer(diagnosis="Not\u2011AKI"), SCHEMA)["diagnosis"] == "not-aki"
+
+
+@pytest.mark.parametrize("end", ["", "9" * 5000], ids=["cut", "endless number"])
+def test_a_long_nested_reply_is_refused_quickly(end):
+    began = time.process_time()
+    with pytest.raises(InvalidAnswer, match="unreadable"):
+        parse('{"a":' * 199 + "[" + "0," * 490_000 + end, SCHEMA)
+    assert time.process_time() - began < 1
 
 
 def test_unknown_names_in_a_list_are_passed_over():
@@ -73,7 +95,20 @@ def test_unknown_names_in_a_list_are_passed_over():
 
 def test_damaged_replies_are_either_invalid_or_well_formed():
     chance, outcomes = random.Random(0), set()
-    pieces = [*'{}[]",:\\ \n0-.e', "\\ud800", "null", "NaN", "</think>", "<think>", "```", answer(), "9" * 5000]
+    pieces = [
+        *'{}[]",:\\ \n0-.e',
+        "\\ud800",
+        "\u202e",
+        "٨",
+        "1e999",
+        "null",
+        "NaN",
+        "</think>",
+        "<think>",
+        "```",
+        answer(),
+        "9" * 5000,
+    ]
     for _ in range(5000):
         text = answer(chance.randint(0, 100))
         for _ in range(chance.randint(1, 4)):

@@ -44,10 +44,11 @@ _REFERENCE = re.compile(r"\((?:normal|reference|ref|target)\b[^()]{0,20}\d[^()]{
 _NUMBER = r"[-−]?\d+(?:,\d{3})*(?:\.\d+)?"
 _UNIT = r"(?:\s*(?:%|°\s*[cf]|[a-zµμ]*(?:/[a-zµμ\d]+)+|bpm|mmhg|kg|cm|years?|seconds|s\b|[cf]\b))?"
 _RANGE_SIGN = r"to|-|–|→|and(?= [\d.]+\s*(?:$|[,)]|[a-z]*/|bpm|mmhg))"
+# A word can fit two of these patterns; the atomic group keeps that from doubling the work with each word.
 _VALUES = re.compile(
-    rf"(?:[\s:(=~]|\b(?:{_FILLER}|from|to|around|about|averag\w+|mean|min|max|median|peak\w*|score|up|down|between"
+    rf"(?:[\s:(=~]|\b(?>(?:{_FILLER}|from|to|around|about|averag\w+|mean|min|max|median|peak\w*|score|up|down|between"
     rf"|ranged|ranging|reach\w+|measured|dipped|held|stayed|near|went|improved|worsened|changed|rise|fall|drop"
-    rf"|{'|'.join(_WORDS.values())})\b)*"
+    rf"|{'|'.join(_WORDS.values())})\b))*"
     rf"(?P<limit>[<>≤≥]=?\s*|(?:below|under|above|over|less than|greater than) )?"
     rf"(?P<first>{_NUMBER})(?P<unit>{_UNIT})(?:\s*(?:{_RANGE_SIGN})\s*(?P<second>{_NUMBER})(?P<unit2>{_UNIT}))?"
     r"(?![\d.,]*\d|\s*(?:-?\s*(?:hours?|h|hrs?|min\w*|days?|times|fold|points?)\b|x\b|×|/\d))"
@@ -58,6 +59,7 @@ _NOT_ASSERTED = re.compile(
     r"\b(?:no|not|without|absence|absent|neither|nor|lack\w*|if|would|could|may|might|should|such as|risk of"
     r"|monitor\w*|criteri\w+|defined|requires|threshold|target|unavailable|missing|unmeasured|never)\b"
 )
+_DENIED_AFTER = re.compile(r" (?:is|are|was) (?:not|absent)")
 _CONDITION = re.compile("|".join(rf"\b(?P<c{at}>{pattern})\b" for at, (pattern, _, _) in enumerate(CONDITIONS)))
 
 
@@ -183,10 +185,9 @@ def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
 
 
 def _about_conditions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
-    for match in _CONDITION.finditer(clause):
-        if not _NOT_ASSERTED.search(clause[: match.start()]) and not re.match(
-            r" (is|are|was) (not|absent)", clause[match.end() :]
-        ):
+    denial = _NOT_ASSERTED.search(clause)
+    for match in _CONDITION.finditer(clause, 0, denial.start() if denial else len(clause)):
+        if not _DENIED_AFTER.match(clause, match.end()):
             _, variables, level = CONDITIONS[int(str(match.lastgroup)[1:])]
             kind = "level" if any(name in evidence.levels for name in variables) else "variable"
             yield Claim(variables[0], kind, match[0], any(evidence.level(name, level) for name in variables))

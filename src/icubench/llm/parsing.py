@@ -9,7 +9,7 @@ from icubench.llm.messages import InvalidAnswer
 
 MAX_REPLY_CHARS = 1_000_000
 MAX_DEPTH = 20
-MAX_OBJECT_STARTS = 200  # how many '{' are tried, from the end of the reply
+MAX_OBJECTS = 200
 
 Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
@@ -17,9 +17,11 @@ PERCENT: Schema = {"type": "integer", "minimum": 0, "maximum": 100}
 NUMBER: Schema = {"type": "number"}
 BOOLEAN: Schema = {"type": "boolean"}
 
-_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]|<unused95>|<\|channel\|>final", re.IGNORECASE)
-_REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>|\[THINK\]|<unused94>", re.IGNORECASE)
-_OBJECT_START = re.compile(r'\{\s*"')
+_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]|<unused95>|<\|channel\|>final", re.I)
+_REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>|\[THINK\]|<unused94>|<\|channel\|>analysis", re.I)
+# Wrong quotes begin an object too: it is unreadable, and a draft before it must not stand in for it.
+_OBJECT_START = re.compile(r"""\{\s*["'“]""")
+_SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
 
 
 def record(**fields: Schema) -> Schema:
@@ -48,7 +50,7 @@ def parse(text: str, schema: Schema) -> dict[str, Any]:
     if len(text) > MAX_REPLY_CHARS:
         raise InvalidAnswer("oversized")
     final = _REASONING_END.split(text)[-1]
-    if _REASONING_START.match(final.lstrip()):
+    if _REASONING_START.search(final):
         raise InvalidAnswer("truncated")
     answers = [found for found in _objects(final) if found is None or _lowered(found).keys() & _fields(schema)]
     if not answers or answers[-1] is None:
@@ -58,15 +60,18 @@ def parse(text: str, schema: Schema) -> dict[str, Any]:
 
 
 def _objects(text: str) -> Iterator[dict[str, Any] | None]:
-    """Each outermost object in order, with None for one that begins and cannot be read."""
-    decoder, end = json.JSONDecoder(strict=False), 0
-    for start in [match.start() for match in _OBJECT_START.finditer(text)][-MAX_OBJECT_STARTS:]:
-        if start >= end:
-            try:
-                found, end = decoder.raw_decode(text, start)
-            except (ValueError, RecursionError):
-                found = None
-            yield found if _within_depth(found, MAX_DEPTH) else None
+    """Each outermost object in order, with None for one that begins and cannot be read. No text is read twice."""
+    decoder, at, count = json.JSONDecoder(strict=False), 0, 0
+    while start := _OBJECT_START.search(text, at):
+        if (count := count + 1) > MAX_OBJECTS:
+            raise InvalidAnswer("unreadable")
+        try:
+            found, at = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            found, at = None, error.pos
+        except (ValueError, RecursionError):  # thousands of digits or of levels
+            raise InvalidAnswer("unreadable") from None
+        yield found if _within_depth(found, MAX_DEPTH) else None
 
 
 def _within_depth(value: Any, levels: int) -> bool:
@@ -85,7 +90,11 @@ def _lowered(found: dict[str, Any]) -> dict[str, Any]:
 
 
 def _plain(word: str) -> str:
-    return re.sub(r"[\s_\-]+", "-", word.strip().lower())
+    return _SEPARATORS.sub("-", word.strip().lower())
+
+
+def _by_plain_form(schema: Schema) -> dict[str, str]:
+    return {_plain(word): word for word in schema["enum"]}
 
 
 def _conform(value: Any, schema: Schema) -> Any:
@@ -93,14 +102,15 @@ def _conform(value: Any, schema: Schema) -> Any:
         case "object", dict() if _fields(schema) <= _lowered(value).keys():
             given = _lowered(value)
             return {name: _conform(given[name.lower()], inner) for name, inner in schema["properties"].items()}
+        case "array", list() if "enum" in schema["items"]:  # a name that is not on offer is passed over
+            offered = _by_plain_form(schema["items"])
+            names = (_plain(each) for each in value if isinstance(each, str))
+            return [offered[name] for name in names if name in offered]
         case "array", list():
-            if "enum" in schema["items"]:  # a name that is not on offer is passed over, and the rest stand
-                offered = {_plain(word) for word in schema["items"]["enum"]}
-                value = [each for each in value if isinstance(each, str) and _plain(each) in offered]
             return [_conform(each, schema["items"]) for each in value]
         case "string", str() if "enum" in schema:
-            if matches := [word for word in schema["enum"] if _plain(word) == _plain(value)]:
-                return matches[0]
+            if word := _by_plain_form(schema).get(_plain(value)):
+                return word
         case "string", str():
             return value.encode(errors="replace").decode()  # JSON can spell half a surrogate pair; files cannot
         case "boolean", bool():
@@ -117,6 +127,7 @@ def _number(value: int | float | str, schema: Schema) -> float:
         raise InvalidAnswer("unreadable") from None
     if not schema.get("minimum", -1e12) <= number <= schema.get("maximum", 1e12):
         raise InvalidAnswer("out_of_range")
-    if schema["type"] == "integer" and 0 < number < 1:  # 0.8 may mean 80% or 0.8%
+    # 0.8 may mean 80% or 0.8%, and 1.0 may mean 100%. A whole 1 is on the scale that was asked for.
+    if schema["type"] == "integer" and 0 < number <= 1 and "%" not in str(value) and str(value).strip() != "1":
         raise InvalidAnswer("ambiguous_scale")
     return int(number) if number.is_integer() else number
