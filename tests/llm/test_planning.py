@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 
 from icubench import bundled
 from icubench.config.llm import LlmSpec
+from icubench.config.llm_catalog import METHODS
 from icubench.config.reading import read_yaml
 from icubench.errors import InputError
 from icubench.planning.plan import load_plan
@@ -95,6 +97,10 @@ def test_a_hybrid_may_be_trained_elsewhere_under_that_datasets_rules(project):
         ({"methods": ["zeroshot"]}, "Did you mean 'zero_shot'"),
         ({"params": {"api_base": "x"}}, "not a setting"),
         ({"params": {"max_tokens": "many"}}, "whole number"),
+        ({"params": {"extra_body": {"max_tokens": 9000}}}, "cannot set 'max_tokens'"),
+        ({"params": {"extra_body": "top_k=5"}}, "'key: value' pairs"),
+        ({"model": "azure/m", "endpoint": None}, "needs 'endpoint'"),
+        ({"vllm": {"arguments": ["--api_key", "k"]}}, "sets --api_key itself"),
         ({"model": "gpt-5"}, "provider/name"),
         ({"model": "bedrock/claude"}, "'endpoint' works with"),
         ({"endpoint": "http://me:pw@127.0.0.1/v1"}, "no password"),
@@ -111,6 +117,35 @@ def test_a_faulty_model_file_is_explained(project, fields, message):
     with pytest.raises(InputError, match=message) as raised:
         project.plan()
     assert "sk-abc123" not in str(raised.value)
+
+
+def test_an_api_version_needs_no_quotes(project):
+    project.model(params={"api_version": date(2024, 10, 21)})
+    assert project.plan().llm.model("mine").params == {"api_version": "2024-10-21"}
+
+
+def test_one_name_at_two_addresses_is_pointed_out(project):
+    project.config |= {"models": ["mine", "twin"], "tasks": ["aki"]}
+    for revision, notes in ((None, 1), ("other", 0)):
+        project.model("twin", model="hosted_vllm/mine", endpoint="http://127.0.0.1:1/v1", revision=revision)
+        assert sum("share its cached answers" in note for note in project.plan().llm.notes) == notes
+
+
+def test_a_job_too_large_for_a_command_line_is_refused(project):
+    project.config["datasets"] = [{"name": f"site{at}", "source": "eicu", "synthetic": {}} for at in range(20)]
+    project.config["tasks"] = ["aki"]
+    project.model(methods=[name for name in METHODS if "_sm" in name] + ["summary", "clinical", "likelihood"])
+    with pytest.raises(InputError, match="too many for one job"):
+        project.plan()
+
+
+def test_a_file_that_a_template_includes_reruns_it(project):
+    project.write("config/prompts/zero_shot.j2", '{% include "mine/hint.txt" %}')
+    keys = set()
+    for hint in ("one", "another"):
+        project.write("config/prompts/mine/hint.txt", hint)
+        keys.add(project.plan().llm.entries[0].key)
+    assert len(keys) == 2
 
 
 def test_a_faulty_threshold_file_is_explained(project):

@@ -121,9 +121,17 @@ def test_likelihood_sums_spellings_and_generates_nothing(chances, expected):
     assert (model.requests[0].schema, model.requests[0].sampling["max_tokens"]) == (None, 1)
 
 
-@pytest.mark.parametrize("text", ["line\n{{ chrat }}", "line\n{% if %}", "line\n{{ ''.__class__.__mro__ }}"])
+@pytest.mark.parametrize(
+    "text", ["line\n{{ chrat }}", "line\n{% if %}", "line\n{{ 1 / 0 }}", "line\n{{ ''.__class__.__mro__ }}"]
+)
 def test_a_faulty_template_is_named_with_its_line(text):
     Path("config/prompts").mkdir(parents=True)
     Path("config/prompts/zero_shot.j2").write_text(text)
     with pytest.raises(InputError, match=r"zero_shot\.j2, line 2"):
         Templates().render("zero_shot")
+
+
+def test_a_template_saved_by_notepad_gives_the_same_prompt():
+    Path("config/prompts").mkdir(parents=True)
+    Path("config/prompts/zero_shot.j2").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\n")
+    assert Templates().render("zero_shot") == "one\ntwo"

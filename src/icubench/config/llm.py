@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -26,6 +27,8 @@ PARAMS = (
     "api_version",
     "extra_body",
 )
+# In extra_body these would replace what the budget and the cache rely on.
+RESERVED_IN_BODY = ("model", "messages", "max_tokens", "max_completion_tokens", "n", "best_of", "stream")
 TRANSFORMERS_PARAMS = ("max_tokens", "temperature", "top_p")
 # Other providers may ignore the address, and a request meant for loopback would go to their cloud.
 ENDPOINT_PROVIDERS = ("hosted_vllm", "openai", "azure", "anthropic", "gemini", "xai")
@@ -72,9 +75,9 @@ class VllmOptions(Settings):
     @field_validator("arguments")
     @classmethod
     def _stay_on_loopback(cls, arguments: list[str]) -> list[str]:
-        for word in arguments:
-            if word.partition("=")[0] in ("--host", "--port", "--uds", "--api-key", "--served-model-name"):
-                raise ValueError(f"the workflow sets {word.partition('=')[0]} itself. Remove it.")
+        for flag in (word.partition("=")[0] for word in arguments):
+            if flag.replace("_", "-") in ("--host", "--port", "--uds", "--api-key", "--served-model-name"):
+                raise ValueError(f"the workflow sets {flag} itself. Remove it.")
         return arguments
 
 
@@ -172,10 +175,16 @@ class LlmSpec(Settings):
                 raise ValueError(f"there is no method '{method}'. {nearest(method, METHODS)}")
         return methods
 
+    @field_validator("params", mode="before")
+    @classmethod
+    def _dates_as_text(cls, params: Any) -> Any:
+        """YAML reads `api_version: 2024-10-21` as a date."""
+        if not isinstance(params, dict):
+            return params
+        return {key: str(value) if isinstance(value, date) else value for key, value in params.items()}
+
     @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        if self.model is None and not (self.roles.local or self.roles.agents):
-            raise ValueError("'model' is missing. Add it, or name other model files under 'roles'.")
+    def _params_suit_the_backend(self) -> Self:
         allowed = TRANSFORMERS_PARAMS if self.backend == "transformers" else PARAMS
         for key in self.params:
             if key not in allowed:
@@ -185,6 +194,18 @@ class LlmSpec(Settings):
         for key in ("temperature", "top_p"):
             if not isinstance(value := self.params.get(key, 1), int | float) or not 0 <= value <= 2:
                 raise ValueError(f"'params.{key}' must be a number from 0 to 2.")
+        if not isinstance(body := self.params.get("extra_body", {}), dict):
+            raise ValueError("'params.extra_body' must hold 'key: value' pairs.")
+        if reserved := [key for key in body if key in RESERVED_IN_BODY]:
+            raise ValueError(f"'params.extra_body' cannot set '{reserved[0]}': the budget and the cache rely on it.")
+        return self
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.model is None and not (self.roles.local or self.roles.agents):
+            raise ValueError("'model' is missing. Add it, or name other model files under 'roles'.")
+        if self.provider == "azure" and not self.endpoint:
+            raise ValueError("an Azure model needs 'endpoint'. Add your resource's address.")
         if self.endpoint and self.provider not in ENDPOINT_PROVIDERS:
             raise ValueError(
                 f"'endpoint' works with the providers {', '.join(ENDPOINT_PROVIDERS)}. "

@@ -10,7 +10,7 @@ DEFAULT_SYSTEM_MESSAGE = 2
 @dataclass(frozen=True)
 class Method:
     module: str  # under icubench.methods; it has `async solve(question, roles, **options)`
-    templates: tuple[str, ...]  # folders or files under config/prompts/
+    templates: tuple[str, ...]  # folders or files under config/prompts/; what they import is found from them
     settings: tuple[str, ...] = ()  # files under config/methods/
     options: dict[str, Any] = field(default_factory=dict)
     data: Literal["hourly", "dos"] = "hourly"
@@ -24,14 +24,14 @@ class Method:
 
 
 def _single_prompt(name: str, examples: int = 0) -> dict[str, Method]:
-    templates = ("system.j2", "parts.j2", f"{name}.j2")
+    templates = ("system.j2", f"{name}.j2")
     method = Method("prompts.single_prompt", templates, options={"name": name}, examples=examples)
     variants = {f"{name}_sm{level}": method.but(system_message=level) for level in SYSTEM_MESSAGES}
     return {name: method, **variants}
 
 
 def _workflow(name: str, settings: tuple[str, ...]) -> Method:
-    return Method(f"workflows.{name}", ("system.j2", "parts.j2", name), ("encoding", *settings))
+    return Method(f"workflows.{name}", ("system.j2", name), ("encoding", *settings))
 
 
 def _debate(name: str, role: str = "agents") -> Method:
@@ -39,7 +39,7 @@ def _debate(name: str, role: str = "agents") -> Method:
 
 
 _HYBRID = replace(_workflow("hybrid", ("hybrid",)), needs_model=True)
-_CARE = Method("care.stages", ("dos", "care"), ("care",), data="dos", roles=("local", "remote"))
+_CARE = Method("care.stages", ("care",), ("care",), data="dos", roles=("local", "remote"))
 
 METHODS: dict[str, Method] = {
     **_single_prompt("aggregation"),
@@ -47,7 +47,7 @@ METHODS: dict[str, Method] = {
     **_single_prompt("one_shot", examples=1),
     **_single_prompt("few_shot", examples=3),
     **_single_prompt("chain_of_thought"),
-    "likelihood": Method("prompts.likelihood", ("parts.j2", "likelihood"), ("encoding",)),
+    "likelihood": Method("prompts.likelihood", ("likelihood",), ("encoding",)),
     "summary": _workflow("summary", ()),
     "hybrid": replace(_HYBRID, also="hybrid_weighted"),
     "hybrid_weighted": _HYBRID.but(weighted=True),

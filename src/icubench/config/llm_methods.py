@@ -1,6 +1,7 @@
 """The files in config/methods/ and config/prompts/: thresholds and wording that users may replace."""
 
 import operator
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,11 +10,10 @@ from pydantic import AfterValidator, Field, FiniteFloat, PositiveFloat, Positive
 
 from icubench import bundled
 from icubench.config.reading import Settings, find_file, nearest, read_yaml, validate
-from icubench.variables import DOS_FEATURES, DOS_RASS_PARTS, DOS_TEXT_FEATURES, HOURLY
+from icubench.variables import DOS_FEATURES, DOS_NUMBERS, HOURLY
 
 # CARE's states, by rising severity.
 STATES = ("VERY_LIKELY_STABLE", "LIKELY_STABLE", "POTENTIAL_OCCULT_SHOCK", "LIKELY_WORSENING", "VERY_LIKELY_WORSENING")
-NUMERIC_FACTS = tuple(name for name in DOS_FEATURES + DOS_RASS_PARTS if name not in DOS_TEXT_FEATURES)
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -75,7 +75,7 @@ class Debate(Settings):
 
 
 class Condition(Settings):
-    feature: Annotated[str, _one_of(NUMERIC_FACTS)]
+    feature: Annotated[str, _one_of(DOS_NUMBERS)]
     op: Literal["<", "<=", ">", ">="]
     value: FiniteFloat
 
@@ -135,6 +135,7 @@ _SCHEMAS: dict[str, type[Settings]] = {
     "care": Care,
 }
 PROMPT_FOLDERS = (Path("config/prompts"), bundled.CONFIG / "prompts")
+_TEMPLATE_REFERENCE = re.compile(rb"""\{%[-+]?\s*(?:import|include|from|extends)\s+["']([\w./\- ]+)["']""")
 
 
 def settings_file(name: str) -> Path:
@@ -155,10 +156,14 @@ def load_wording() -> Wording:
 
 
 def template_files(names: tuple[str, ...]) -> list[Path]:
-    """The files behind these template names and folders: the working directory's, or else the bundled ones."""
-    found: dict[Path, Path] = {}
-    for root in reversed(PROMPT_FOLDERS):
-        for name in names:
-            for path in [root / name] if (root / name).is_file() else (root / name).glob("*.j2"):
-                found[path.relative_to(root)] = path
+    """The files behind these template names and folders, and those that they pull in. The user's come first."""
+    pending = list(names)
+    found: dict[str, Path] = {}
+    while pending:
+        name = pending.pop()
+        for root in PROMPT_FOLDERS:
+            pending += [f"{name}/{path.name}" for path in (root / name).glob("*.j2")]
+            if name not in found and (root / name).is_file():
+                found[name] = root / name
+                pending += map(bytes.decode, _TEMPLATE_REFERENCE.findall(found[name].read_bytes()))
     return list(found.values())

@@ -26,7 +26,7 @@ class _Sandbox(SandboxedEnvironment):
 class Templates:
     def __init__(self) -> None:
         self._jinja = _Sandbox(
-            loader=jinja2.FileSystemLoader([folder.absolute() for folder in PROMPT_FOLDERS]),
+            loader=jinja2.FileSystemLoader([folder.absolute() for folder in PROMPT_FOLDERS], encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -38,7 +38,7 @@ class Templates:
     def render(self, template: str, /, **values: Any) -> str:
         try:
             return self._jinja.get_template(f"{template}.j2").render(values).strip()
-        except (jinja2.TemplateError, UnicodeDecodeError) as error:
+        except Exception as error:  # a template is a program, and can fail in any way
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".j2")]
             place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else f"config/prompts/{template}.j2"
             raise InputError(f"{place}: {error}. Mend the template, or delete it to use the bundled one.") from None

@@ -11,6 +11,10 @@ _WANTED = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model", "*.tiktoken
 _UNWANTED = ["*/*", "consolidated*"]
 
 
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+
+
 def _is_complete(folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
     shards = set(json.loads(index.read_text())["weight_map"].values()) if index.exists() else {"model.safetensors"}
@@ -36,13 +40,13 @@ def fetch(name: str, spec: LlmSpec) -> Path:
     try:
         if _is_complete(folder := snapshot(offline=True)):
             return folder
-    except (OSError, ValueError):
+    except (OSError, ValueError, KeyError):
         pass
     try:
         return snapshot(offline=False)
     except Exception as error:
         raise InputError(
             f"config/models/{name}.yaml: '{spec.weights}' is not a folder and cannot be downloaded "
-            f"({str(error).strip().splitlines()[0][:200]}). Check the name, set HF_TOKEN for a gated model, or "
+            f"({first_line(error)}). Check the name, set HF_TOKEN for a gated model, or "
             f"build downloads/llm/{name}.json where there is a network. 'skip_llms: true' leaves LLMs out."
         ) from None

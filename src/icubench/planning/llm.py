@@ -1,6 +1,7 @@
 """The jobs of LLMs: one for each model file, so that a model loads once for all its methods, tasks and datasets."""
 
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from icubench.config import llm_methods
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from icubench.planning.plan import Plan
 
 VLLM_PROGRAM = "downloads/vllm/bin/vllm"
+MAX_SPEC_CHARS = 120_000  # Linux allows 128 KiB for the shell command that carries it
 _MEM_MB = {"api": 2000, "transformers": 4000, "vllm": 32000}
 # The settings that can change a prediction. A budget, a port or a rate limit cannot.
 _SHAPING = {"model", "revision", "quantization", "dtype", "context_tokens", "params", "price"}
@@ -66,7 +68,23 @@ class LlmPlan:
             find_file("models", name, "'llm.overrides'")
         self.jobs = {name: job for name in plan.llms if (job := self._job(name)).entries}
         self.entries = [entry for job in self.jobs.values() for entry in job.entries]
+        self._note_shared_answers()
         self.notes = list(dict.fromkeys(self.notes))
+        for job in self.jobs.values():
+            if len(self.spec(job)) > MAX_SPEC_CHARS:
+                raise InputError(
+                    f"config/models/{job.name}.yaml: its {len(job.entries)} runs are too many for one job. "
+                    "Divide its 'methods' between two model files; they will share their answers and spending."
+                )
+
+    def _note_shared_answers(self) -> None:
+        models = {name: spec for job in self.jobs.values() for name, spec in job.models.items()}
+        for (name, spec), (other, twin) in combinations(models.items(), 2):
+            if spec.identity == twin.identity and spec.endpoint != twin.endpoint:
+                self.notes.append(
+                    f"{name} and {other} name one model at two addresses, and share its cached answers. "
+                    "If their weights differ, give each a 'revision'"
+                )
 
     def model(self, name: str) -> LlmSpec:
         """A model file, with the config's overrides."""

@@ -75,10 +75,8 @@ class ApiBackend:
         if spec.provider == "openai":
             return openai.AsyncOpenAI(base_url=spec.endpoint, **shared)
         if spec.provider == "azure":
-            if not spec.endpoint:
-                raise InputError(f"{self.where}: an Azure model needs 'endpoint'. Add your resource's address.")
             version = str(spec.params.get("api_version", litellm.AZURE_DEFAULT_API_VERSION))
-            return openai.AsyncAzureOpenAI(azure_endpoint=spec.endpoint, api_version=version, **shared)
+            return openai.AsyncAzureOpenAI(azure_endpoint=str(spec.endpoint), api_version=version, **shared)
         if spec.provider in ("hosted_vllm", "anthropic", "gemini", "xai"):
             return AsyncHTTPHandler(client=http)
         return None

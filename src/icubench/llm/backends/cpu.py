@@ -53,16 +53,20 @@ class CpuBackend:
     async def start(self) -> None:
         torch.set_num_threads(self.site.threads)
         transformers.logging.disable_progress_bar()
-        folder = weights.fetch(self.name, self.spec)
+        folder = await asyncio.to_thread(weights.fetch, self.name, self.spec)
         try:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            model, loaded = transformers.AutoModelForCausalLM.from_pretrained(
                 folder,
                 dtype=getattr(torch, self.spec.dtype or "float32"),
                 attn_implementation=packed_attention.NAME,
                 use_safetensors=True,
                 trust_remote_code=False,
-            ).eval()
+                output_loading_info=True,
+            )
+            if missing := sorted(loaded["missing_keys"]):  # transformers fills them with random numbers
+                raise ValueError(f"its weights lack {missing[0]}")
+            self.model: Any = model.eval()
             config = self.model.config.get_text_config()
             probe = Sequence(1)
             packed_attention.advance(self.model, [(probe, [0])])
@@ -71,12 +75,12 @@ class CpuBackend:
                 raise NotImplementedError("layers other than plain attention")
             if not self.tokenizer.chat_template:
                 raise NotImplementedError("no chat template")
-        except (OSError, ValueError, TypeError, NotImplementedError) as error:
+            self._context = self.spec.context_tokens or config.max_position_embeddings
+        except Exception as error:  # each library that reads a damaged file has errors of its own
             raise InputError(
                 f"config/models/{self.name}.yaml: the CPU back end cannot run {self.spec.weights} "
-                f"({str(error).splitlines()[0]}). Choose a chat model with safetensors weights, or serve it with vLLM."
+                f"({weights.first_line(error)}). Choose a chat model with safetensors weights, or serve it with vLLM."
             ) from None
-        self._context = self.spec.context_tokens or config.max_position_embeddings
         ends = self.model.generation_config.eos_token_id
         self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
         self._width = config.vocab_size

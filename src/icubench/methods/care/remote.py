@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from icubench.config.llm_methods import COMPARISONS, NUMERIC_FACTS, STATES, Rubric
+from icubench.config.llm_methods import COMPARISONS, STATES, Rubric
 from icubench.llm.messages import InvalidAnswer
 from icubench.llm.parsing import NUMBER, TEXT, list_of, one_of, record
 from icubench.llm.solving import Speaker
 from icubench.llm.templates import Templates
-from icubench.variables import DOS_FEATURES
+from icubench.variables import DOS_FEATURES, DOS_NUMBERS
 
 ADVICE = record(reasoning=TEXT, candidates=list_of(one_of(STATES), len(STATES)), guidance=TEXT)
-_CONDITION = record(feature=one_of(NUMERIC_FACTS), op=one_of(list(COMPARISONS)), value=NUMBER)
+_CONDITION = record(feature=one_of(DOS_NUMBERS), op=one_of(list(COMPARISONS)), value=NUMBER)
 _STATE = record(description=TEXT, needs=list_of(one_of(DOS_FEATURES), 6), when=list_of(list_of(_CONDITION, 4), 4))
 DRAFT = record(**dict.fromkeys(STATES, _STATE))
 
@@ -36,7 +36,7 @@ class Advisor:
 
     async def draft_rubric(self) -> Rubric:
         """A rubric from the task's description alone. It is validated as data; later advice refers to it."""
-        prompt = self._templates.render("care/remote_draft", states=STATES, numeric=NUMERIC_FACTS)
+        prompt = self._templates.render("care/remote_draft", states=STATES, numeric=DOS_NUMBERS)
         draft = await self._speaker.ask("rubric", self._templates.render("care/remote_system"), prompt, DRAFT)
         states = {name: {**state, "when": [rule for rule in state["when"] if rule]} for name, state in draft.items()}
         try:
