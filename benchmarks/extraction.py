@@ -8,7 +8,9 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import duckdb
 import polars as pl
 
 from benchmarks.harness import Row, row
@@ -16,13 +18,14 @@ from icubench import bundled
 from icubench.config.datasets import DatasetSpec
 from icubench.config.tasks import TaskSpec
 from icubench.planning.data import REUSE_MEMORY, DataPlan
-from icubench.sources.engine import Budget, connect
-from icubench.sources.layout import Table, csv_header, load_layout, require_tables
-from icubench.sources.scan import select
+from icubench.sources.layout import csv_header, load_layout, require_tables
 
 THREADS = 2
 # source: the demo's folder, and how many copies make the usual runs and the full-size one
 RUNS = {"eicu": ("eicu-demo", (1, 10), 80), "mimic_iv": ("mimic-iv-demo", (10, 100), 650)}
+_SQL_TYPES = {"int": "BIGINT", "number": "DOUBLE", "text": "VARCHAR", "time": "TIMESTAMP"}
+_BARE_SCAN = """SELECT count(COLUMNS(*))
+    FROM read_csv(?, columns = ?, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"')"""
 _IDS = ("patientunitstayid", "subject_id", "hadm_id", "stay_id", "specimen_id", "linkorderid")
 
 
@@ -57,11 +60,13 @@ def replicate(demo: Path, source: str, copies: int, folder: Path) -> None:
 def bare_scan(folder: Path, source: str) -> float:
     """Seconds to parse every column of every file once, and keep nothing."""
     started = time.perf_counter()
-    with connect(Budget(threads=THREADS)) as connection:
-        for name, files in require_tables(folder, source).items():
+    settings: dict[str, Any] = {"threads": THREADS, "autoinstall_known_extensions": False}
+    with duckdb.connect(config=settings) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        for name, (path,) in require_tables(folder, source).items():
             declared = load_layout(source).tables[name].columns
-            every = Table(columns={column: declared.get(column, "text") for column in csv_header(files[0])})
-            connection.execute(f"SELECT count(COLUMNS(*)) FROM ({select(connection, files, every)})").fetchall()
+            types = {column: _SQL_TYPES[declared.get(column, "text")] for column in csv_header(path)}
+            connection.execute(_BARE_SCAN, [str(path), types]).fetchall()
     return time.perf_counter() - started
 
 
@@ -92,7 +97,7 @@ def pipeline(folder: Path, source: str, out: Path) -> dict[str, Cost]:
     plan = DataPlan([DatasetSpec.model_validate({"name": "d", "source": source, "path": str(folder)})], tasks, 0)
     spec, tables = plan.extract_spec("d"), out / "tables"
     costs = {"checksums": Cost(time.perf_counter() - started)}
-    costs["extract"] = _job("extract", spec=spec, tables=tables, mem_mb=plan.mem_mb("d", THREADS, 1))
+    costs["extract"] = _job("extract", spec=spec, tables=tables)
     costs["resample"] = _job("resample", spec=plan.resample_spec("d"), tables=tables)
     for task in ("mortality", "aki", "sepsis"):
         samples = out / task / "samples.parquet"

@@ -6,9 +6,9 @@ dependencies:
   - pip:
       - pydantic==2.14.4
       - pyyaml==6.0.5
-      - duckdb==2.0.1
       - polars==2.2.0
       - pyarrow==27.0.0
+      - isal==1.9.1
       - numpy==2.4.6
       - scipy==1.17.1
       - fastexcel==0.22.0

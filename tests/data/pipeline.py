@@ -14,8 +14,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.protocols import load_protocol
 from icubench.config.tasks import TaskSpec
 from icubench.files import read_json
-from icubench.sources.engine import Budget
-from icubench.sources.shards import shards_of
+from icubench.sources.shards import Budget, shards_of
 from icubench.sources.staging import extract
 from icubench.synthetic.layouts import write_tables
 from icubench.tasks import dos

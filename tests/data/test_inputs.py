@@ -84,7 +84,11 @@ def test_the_planner_names_a_wrong_folder_or_missing_table(raw):
     ("file", "change", "message"),
     [
         ("hosp/labevents", lambda text: text.replace(b"valuenum", b"other", 1), "lacks these columns: valuenum"),
-        ("icu/outputevents", lambda text: text + b"1,2,yesterday,3,4\n", r"outputevents.csv.gz is cut off.*Line: \d+"),
+        (
+            "icu/outputevents",
+            lambda text: text + b"1,2,yesterday,3,4\n",
+            r"outputevents.csv.gz, row \d+ .* charttime is not",
+        ),
         ("icu/icustays", lambda text: text + text.splitlines(True)[1], "stay_id 90000000 has several rows"),
         ("icu/icustays", lambda text: text.splitlines(True)[0], "holds no stays"),
         ("icu/chartevents", lambda text: b"", "chartevents.csv.gz lacks these columns"),

@@ -10,8 +10,7 @@ import yaml
 
 from icubench.config.datasets import DatasetSpec
 from icubench.errors import InputError
-from icubench.sources.engine import Budget
-from icubench.sources.shards import shards_of
+from icubench.sources.shards import Budget, shards_of
 from icubench.sources.staging import extract
 
 START = datetime(2024, 3, 10)

@@ -44,7 +44,4 @@ rule extract:
     params:
         spec=lambda wildcards: plan.data.extract_spec(wildcards.dataset),
     shell:
-        run_script(
-            "extract",
-            "--spec {params.spec:q} --tables {output.tables:q} --threads {threads} --mem-mb {resources.mem_mb}",
-        )
+        run_script("extract", "--spec {params.spec:q} --tables {output.tables:q} --threads {threads}")

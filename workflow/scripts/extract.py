@@ -2,13 +2,13 @@ from pathlib import Path
 
 from icubench import job
 from icubench.config.datasets import DatasetSpec
-from icubench.sources.engine import Budget
+from icubench.sources.shards import Budget
 from icubench.sources.staging import extract
 
 
-def main(spec: job.Spec, tables: Path, threads: int, mem_mb: int) -> None:
+def main(spec: job.Spec, tables: Path, threads: int) -> None:
     """Scan a dataset's raw files once, into typed tables in shards."""
-    extract(DatasetSpec(**spec["dataset"]), tables, Budget(spec["shards"], threads, mem_mb))
+    extract(DatasetSpec(**spec["dataset"]), tables, Budget(spec["shards"], threads))
 
 
 job.run(main)

@@ -5,7 +5,8 @@ import polars as pl
 from icubench import job
 from icubench.clinical.mimic_code.sofa import hourly_sofa
 from icubench.clinical.mimic_code.tables import Tables
-from icubench.sources.shards import each, shards_of
+from icubench.parallel import each
+from icubench.sources.shards import shards_of
 from icubench.tables import write_parquet
 
 

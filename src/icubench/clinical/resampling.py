@@ -14,8 +14,9 @@ import polars as pl
 from icubench.clinical.hourly import resample
 from icubench.config.protocols import Extraction
 from icubench.files import atomic, write_json
+from icubench.parallel import each
 from icubench.sources.quality import Dropped, coverage_table, quality_table
-from icubench.sources.shards import Shard, each, shards_of
+from icubench.sources.shards import Shard, shards_of
 from icubench.tables import write_csv, write_parquet
 
 log = logging.getLogger(__name__)

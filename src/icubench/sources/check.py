@@ -7,7 +7,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import load_mapping
 from icubench.errors import InputError
 from icubench.sources import scan
-from icubench.sources.engine import Budget, Connection, connect, reading
+from icubench.sources.blocks import each_block, header, read_table
 from icubench.sources.files import own_files
 from icubench.sources.layout import DATABASES, Layout, Table, find_tables, load_layout, require_tables
 from icubench.sources.sheets import batches
@@ -16,9 +16,10 @@ from icubench.variables import HOURLY
 _HIRID_DICTIONARY = "hirid_variable_reference.csv"
 
 
-def _first_rows(connection: Connection, files: list[Path], table: Table) -> None:
-    with reading(files):
-        connection.execute(f"FROM ({scan.select(connection, files, table)}) LIMIT 1000").fetchall()
+def _first_rows(files: list[Path], table: Table) -> None:
+    for path in files:
+        header(path, table)
+    next(each_block(len, files[:1], table, 1, files[0].name), None)
 
 
 def _absent(name: str, table: Table, dictionary: str, known: set[str]) -> list[str]:
@@ -27,15 +28,12 @@ def _absent(name: str, table: Table, dictionary: str, known: set[str]) -> list[s
     return [f"mapped items of {name} that {dictionary} lacks: {', '.join(absent)}"] if absent else []
 
 
-def _absent_items(connection: Connection, layout: Layout, found: dict[str, list[Path]]) -> list[str]:
+def _absent_items(layout: Layout, found: dict[str, list[Path]]) -> list[str]:
     notes = []
     for name, table in layout.tables.items():
         if table.dictionary:
-            files = found[table.dictionary]
-            with reading(files):
-                query = scan.select(connection, files, layout.tables[table.dictionary])
-                known = {str(item) for item, _ in connection.execute(query).fetchall()}
-            notes += _absent(name, table, table.dictionary, known)
+            items = read_table(found[table.dictionary], layout.tables[table.dictionary])["itemid"]
+            notes += _absent(name, table, table.dictionary, set(map(str, items.to_pylist())))
     return notes
 
 
@@ -58,19 +56,18 @@ def _database(dataset: DatasetSpec, faults: list[str]) -> list[str]:
         require_tables(dataset.folder, dataset.source)
     except InputError as fault:
         faults.append(str(fault))
-    with connect(Budget()) as connection:
-        for name, files in found.items():
-            try:
-                if files:
-                    _first_rows(connection, files, layout.tables[name])
-            except InputError as fault:
-                faults.append(str(fault))
-        if faults:
-            return []
-        scan.check_labels(connection, layout, found)
-        stays = scan.count_stays(connection, layout, found[layout.stays])
-        version = layout.version(stays, (dataset.folder / scan.SYNTHETIC_MARK).exists())
-        notes = [f"{version}; all {len(found)} tables have their columns", *_absent_items(connection, layout, found)]
+    for name, files in found.items():
+        try:
+            if files:
+                _first_rows(files, layout.tables[name])
+        except InputError as fault:
+            faults.append(str(fault))
+    if faults:
+        return []
+    scan.check_labels(layout, found)
+    stays = len(scan.read_stays(layout, found[layout.stays]))
+    version = layout.version(stays, (dataset.folder / scan.SYNTHETIC_MARK).exists())
+    notes = [f"{version}; all {len(found)} tables have their columns", *_absent_items(layout, found)]
     if dataset.source == "hirid":
         notes += _absent_from_hirid(dataset.folder, layout)
     elif not any(table.dictionary for table in layout.tables.values()):

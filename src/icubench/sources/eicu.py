@@ -34,7 +34,7 @@ class _Eicu:
         )
 
     def _read(self, name: str) -> pl.DataFrame:
-        return self.shard.read(name, self.layout.tables[name].columns).rename({"patientunitstayid": "stay_id"})
+        return self.shard.read(name).rename({"patientunitstayid": "stay_id"})
 
     def table(self, name: str, time: str) -> pl.DataFrame:
         return self.records.of_known_stays(name, self._read(name)).rename({time: "minute"})

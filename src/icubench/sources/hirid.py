@@ -57,8 +57,7 @@ def _drugs(records: Records, rows: pl.DataFrame, weights: pl.DataFrame) -> None:
 def read(shard: Shard, choices: Extraction) -> Records:
     tables = load_layout("hirid").tables
     general, observed, given = (
-        shard.read(name, tables[name].columns).rename({"patientid": "stay_id"})
-        for name in ("general_table", _OBSERVED, _GIVEN)
+        shard.read(name).rename({"patientid": "stay_id"}) for name in ("general_table", _OBSERVED, _GIVEN)
     )
     vital = pl.col("variableid").is_in([110, 200])
     ends = observed.group_by("stay_id").agg(

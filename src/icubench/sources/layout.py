@@ -155,3 +155,5 @@ def require_columns(path: Path, present: list[str], table: Table) -> None:
         raise InputError(
             f"{path} lacks these columns: {', '.join(missing)}. Use the comma-separated file as PhysioNet ships it."
         )
+    if repeated := [name for name in table.columns if present.count(name) > 1]:
+        raise InputError(f"{path} has several columns named {repeated[0]}. Use the file as PhysioNet ships it.")

@@ -80,7 +80,7 @@ def read(shard: Shard, choices: Extraction) -> Records:
     """Staged stays have `intime` and `outtime`, staged events stay_id, variable, time and value."""
     stays = shard.read("stays")
     nothing = stays.clear().select("stay_id", variable=pl.lit(""), time="intime", value=pl.lit(0.0))
-    events = shard.read("events") if shard.files("events") else nothing
+    events = shard.read("events") if shard.has("events") else nothing
     last_seen = events.group_by("stay_id").agg(last_seen=pl.col("time").max())
     # A stay without an end is still going on: it can be scored up to its last event, but has no label.
     stays = stays.join(last_seen, on="stay_id", how="left").with_columns(

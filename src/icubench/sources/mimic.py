@@ -13,8 +13,8 @@ _BEFORE, _AFTER = pl.duration(days=7), pl.duration(days=4)
 _RENAMED = {"icustay_id": "stay_id", "curr_careunit": "careunit"}
 
 
-def table(shard: Shard, layout: Layout, name: str) -> pl.DataFrame:
-    return shard.read(name, layout.tables[name].columns).rename(_RENAMED, strict=False)
+def table(shard: Shard, name: str) -> pl.DataFrame:
+    return shard.read(name).rename(_RENAMED, strict=False)
 
 
 def _by_admission(rows: pl.DataFrame, stays: pl.DataFrame, time: str) -> pl.DataFrame:
@@ -33,9 +33,9 @@ def _by_admission(rows: pl.DataFrame, stays: pl.DataFrame, time: str) -> pl.Data
     return linked.drop_nulls("stay_id")
 
 
-def _deaths(shard: Shard, layout: Layout, stays: pl.DataFrame, choices: Extraction) -> pl.DataFrame:
+def _deaths(shard: Shard, stays: pl.DataFrame, choices: Extraction) -> pl.DataFrame:
     """Add `died_icu`: a death in hospital whose last unit before discharge was an ICU."""
-    moves = table(shard, layout, "transfers").sort("intime", pl.col("eventtype") == "discharge", "careunit")
+    moves = table(shard, "transfers").sort("intime", pl.col("eventtype") == "discharge", "careunit")
     final = moves.filter(pl.col("eventtype").shift(-1).over("hadm_id") == "discharge")
     on_wards = final.filter(~pl.col("careunit").str.strip_chars().is_in(shard.about["icu_units"]).fill_null(False))
     dead = stays.filter("died_hospital").select("hadm_id", "deathtime").unique()
@@ -59,7 +59,7 @@ class Mimic:
         stays = stays.join(outcomes.unique(), on="hadm_id", how="left").with_columns(
             pl.col("died_hospital").fill_null(False)
         )
-        self.stays = _deaths(shard, layout, stays, choices).with_columns(
+        self.stays = _deaths(shard, stays, choices).with_columns(
             sex("gender"),
             patient_id=pl.col("subject_id"),
             admission_time=pl.col("intime"),
@@ -70,7 +70,7 @@ class Mimic:
         self.records.count("admissions", self.stays.filter(pl.col("death_minute") < 0), "death before ICU admission")
 
     def table(self, name: str) -> pl.DataFrame:
-        return table(self.shard, self.layout, name)
+        return table(self.shard, name)
 
     def mapped(self, name: str, rows: pl.DataFrame, unit: str | None = None) -> pl.DataFrame:
         return with_concepts(rows, self.layout.tables[name], self.choices, unit)

@@ -27,8 +27,8 @@ def read(shard: Shard, choices: Extraction) -> Records:
     layout = load_layout("mimic_iii")
     days = (pl.col("intime") - pl.col("dob")).dt.total_minutes() / 1440
     stays = (
-        table(shard, layout, "icustays")
-        .join(table(shard, layout, "patients"), on="subject_id", how="left")
+        table(shard, "icustays")
+        .join(table(shard, "patients"), on="subject_id", how="left")
         .with_columns(age=(days / 365).clip(upper_bound=90), admitted=pl.col("dbsource") == "metavision")
     )
     mimic = Mimic(shard, layout, choices, stays)

@@ -13,8 +13,8 @@ def read(shard: Shard, choices: Extraction) -> Records:
     layout = load_layout("mimic_iv")
     years_on = pl.col("intime").dt.year() - pl.col("anchor_year")
     stays = (
-        table(shard, layout, "icustays")
-        .join(table(shard, layout, "patients"), on="subject_id", how="left")
+        table(shard, "icustays")
+        .join(table(shard, "patients"), on="subject_id", how="left")
         .with_columns(
             age=pl.col("anchor_age") + (years_on if choices.corrected else 0),
             admitted=pl.col("anchor_year_group").str.extract(r"(\d{4})").cast(pl.Int64) + years_on,

@@ -1,22 +1,30 @@
-"""Reading the staged tables one shard at a time, so that memory does not grow with the database."""
+"""Staged tables, read one shard of patients at a time so that memory does not grow with the database.
 
-import logging
-import time
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+A table is a folder of Arrow files. Each record batch holds rows of one shard, and a JSON file beside says which.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from icubench.errors import InputError
-from icubench.files import read_json
+from icubench.files import read_json, write_json
 
-log = logging.getLogger(__name__)
-T = TypeVar("T")
-TYPES = {"int": pl.Int64(), "number": pl.Float64(), "text": pl.String(), "time": pl.Datetime("us")}
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # spreads ids evenly, whatever their step
+
+
+@dataclass(frozen=True)
+class Budget:
+    shards: int = 1
+    threads: int = 1
 
 
 @dataclass(frozen=True)
@@ -25,43 +33,63 @@ class Shard:
     number: int
     about: dict[str, Any]  # what extraction learnt of the whole dataset
 
-    def files(self, table: str) -> list[Path]:
-        return sorted((self.folder / table / f"shard={self.number}").glob("*.parquet"))
+    def _batches(self, table: str) -> dict[Path, list[int]]:
+        indexes = sorted((self.folder / table).glob("*.json"))
+        return {path.with_suffix(".arrow"): read_json(path).get(str(self.number), []) for path in indexes}
 
-    def read(self, table: str, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
-        """The shard's rows. `columns` gives the types for a table that may have none."""
-        files = self.files(table)
-        if not files:
-            return pl.DataFrame(schema={name: TYPES[kind] for name, kind in (columns or {}).items()})
-        return pl.scan_parquet(files, glob=False, hive_partitioning=False).collect()
+    def has(self, table: str) -> bool:
+        return any(self._batches(table).values())
+
+    def read(self, table: str) -> pl.DataFrame:
+        parts = []
+        for path, numbers in self._batches(table).items():
+            with pa.OSFile(str(path)) as file:
+                stored = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+                parts.append(pa.Table.from_batches(map(stored.get_batch, numbers), stored.schema))
+        return pl.DataFrame(pa.concat_tables(parts)) if parts else pl.DataFrame()
 
 
 def shards_of(folder: Path) -> list[Shard]:
     """Those that hold a stay."""
     about = read_json(folder / "about.json")
     every = [Shard(folder, number, about) for number in range(about["shards"])]
-    return [shard for shard in every if shard.files(about["stays_table"])]
+    return [shard for shard in every if shard.has(about["stays_table"])]
 
 
-def each(work: Callable[[Any], T], parts: list[Any], threads: int, title: str) -> list[T]:
-    """`work` on every part, several at once, with progress."""
-    results, reported = [], time.monotonic()
-    with ThreadPoolExecutor(threads) as pool:
-        for result in pool.map(work, parts):
-            results.append(result)
-            if time.monotonic() - reported > 10:
-                log.info("%s: %d of %d shards", title, len(results), len(parts))
-                reported = time.monotonic()
-    return results
+Write = Callable[[pa.Table, np.ndarray, np.ndarray], None]
+
+
+@contextmanager
+def shard_writer(folder: Path, schema: pa.Schema, shards: int, part: int = 0) -> Iterator[Write]:
+    """Yield a function, safe for threads, that stores the rows at some places of a table by their integer ids."""
+    folder.mkdir(parents=True, exist_ok=True)
+    batches: defaultdict[int, list[int]] = defaultdict(list)
+    lock, options = threading.Lock(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+
+    def write(rows: pa.Table, places: np.ndarray, ids: np.ndarray) -> None:
+        shard = ((ids.astype(np.uint64) * _GOLDEN >> np.uint64(32)) * np.uint64(shards) >> np.uint64(32)).astype(
+            np.uint16
+        )
+        rows = rows.take(places[np.argsort(shard, kind="stable")])
+        sizes = np.bincount(shard)
+        with lock:
+            for number, start in zip(
+                np.flatnonzero(sizes).tolist(), (np.cumsum(sizes) - sizes)[sizes > 0], strict=True
+            ):
+                for batch in rows.slice(start, sizes[number]).to_batches():
+                    batches[number].append(writer.stats.num_record_batches)
+                    writer.write_batch(batch)
+
+    with pa.ipc.new_file(str(folder / f"{part}.arrow"), schema, options=options) as writer:
+        yield write
+    write_json(folder / f"{part}.json", batches)
 
 
 def write_part(folder: Path, table: str, rows: pl.DataFrame, shards: int, part: int = 0) -> None:
     """Add rows to a staged table, each to the shard of its stay."""
-    shard = (pl.col("stay_id").hash() % shards).alias("shard")
-    for (number,), share in rows.with_columns(shard).partition_by("shard", as_dict=True, include_key=False).items():
-        path = folder / table / f"shard={number}" / f"{part}.parquet"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        share.write_parquet(path, compression="lz4")
+    converted = rows.rechunk().to_arrow()
+    with shard_writer(folder / table, converted.schema, shards, part) as write:
+        write(converted, np.arange(rows.height), rows["stay_id"].hash().to_numpy())
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from icubench.config.datasets import DatasetSpec
 from icubench.files import atomic, write_json
-from icubench.sources.engine import Budget
 from icubench.sources.layout import DATABASES, load_layout
+from icubench.sources.shards import Budget
 
 
 def extract(dataset: DatasetSpec, tables: Path, budget: Budget) -> None:

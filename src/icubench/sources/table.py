@@ -12,11 +12,10 @@ import polars as pl
 from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import Mapping, load_mapping
 from icubench.errors import InputError
-from icubench.sources.engine import Budget
 from icubench.sources.mapped import Dropped, converted, count, count_unmapped, items_of, names_of, read
 from icubench.sources.parsing import Numbers, Times, refuse
 from icubench.sources.records import minutes, sex
-from icubench.sources.shards import write_part
+from icubench.sources.shards import Budget, write_part
 from icubench.sources.sheets import batches, holds_typed_numbers
 from icubench.sources.units import WITHOUT_VALUE
 

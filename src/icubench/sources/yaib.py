@@ -8,10 +8,9 @@ import polars as pl
 from icubench.config.datasets import DatasetSpec
 from icubench.config.protocols import Extraction
 from icubench.errors import InputError
-from icubench.sources.engine import Budget
 from icubench.sources.files import yaib_cohorts
 from icubench.sources.records import Records, named, sex
-from icubench.sources.shards import Shard, reading_parquet, write_part
+from icubench.sources.shards import Budget, Shard, reading_parquet, write_part
 from icubench.variables import HOURLY, STATIC
 
 _BATCH = 500_000
@@ -50,7 +49,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
             _scan(path, pl.col("label").cast(pl.Int8)).sink_parquet(out / f"labels_{kind}.parquet")
         with reading_parquet(path := folder / "dyn.parquet"):
             values = _scan(path, pl.col(*HOURLY).cast(pl.Float64))
-            for start in range(0, values.select(pl.len()).collect().item(), _BATCH):
+            for start in range(0, values.select(pl.len()).collect().item() or 1, _BATCH):
                 write_part(out, "hourly", values.slice(start, _BATCH).collect(), budget.shards, part := part + 1)
     stays = pl.concat(statics).unique("stay_id", keep="first")
     if stays.is_empty():
@@ -60,9 +59,8 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
 
 
 def read(shard: Shard, choices: Extraction) -> Records:
-    columns = {"stay_id": "int", "hour": "int", **dict.fromkeys(HOURLY, "number")}
     # The tasks' cohorts overlap, and agree where they do.
-    hours = shard.read("hourly", columns).unique(["stay_id", "hour"], keep="first")
+    hours = shard.read("hourly").unique(["stay_id", "hour"], keep="first")
     hours = hours.with_columns(minute=(pl.col("hour") * 60).cast(pl.Int32))
     lengths = hours.group_by("stay_id").agg(los_minutes=pl.col("minute").max())
     stays = shard.read("stays").join(lengths, on="stay_id", how="left")

@@ -11,8 +11,8 @@ import polars as pl
 from icubench.config.protocols import Protocol
 from icubench.config.tasks import TaskSpec
 from icubench.files import read_json, write_json
+from icubench.parallel import each
 from icubench.schemas import KEY, SAMPLES
-from icubench.sources.shards import each
 from icubench.tables import write_csv, write_parquet
 from icubench.tasks import splits
 

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import polars as pl
 
-from icubench.sources.layout import load_layout
 from icubench.sources.shards import Shard
 
 HOUR = 3_600_000_000  # microseconds
@@ -26,7 +25,7 @@ class Tables:
         self.shard = shard
 
     def read(self, name: str) -> pl.DataFrame:
-        return self.shard.read(name, load_layout("mimic_iv").tables[name].columns)
+        return self.shard.read(name)
 
     @cached_property
     def _chart(self) -> pl.DataFrame:

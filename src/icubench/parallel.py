@@ -1,0 +1,45 @@
+"""Work on several threads, with results in the order of their inputs."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+log = logging.getLogger(__name__)
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+class Progress:
+    """Says now and then how far a long job is."""
+
+    def __init__(self, title: str, total: int) -> None:
+        self._title, self._total, self._reported = title, total, time.monotonic()
+
+    def reach(self, done: int) -> None:
+        if time.monotonic() - self._reported > 15:
+            log.info("%s: %.0f%%", self._title, 100 * done / self._total)
+            self._reported = time.monotonic()
+
+
+def each(work: Callable[[Part], Result], parts: list[Part], threads: int, title: str) -> list[Result]:
+    results, progress = [], Progress(title, len(parts))
+    with ThreadPoolExecutor(threads) as pool:
+        for result in pool.map(work, parts):
+            results.append(result)
+            progress.reach(len(results))
+    return results
+
+
+def streamed(work: Callable[[Part], Result], parts: Iterable[Part], threads: int) -> Iterator[Result]:
+    """For parts that are large and take work to make: the next is made only when a thread is free to make it."""
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for part in parts:
+            running.append(pool.submit(work, part))
+            if len(running) >= threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -1,0 +1,181 @@
+"""A raw table's files as blocks of typed rows, which several threads can parse at once. No type is inferred."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+from isal import igzip, isal_zlib
+
+from icubench.errors import InputError
+from icubench.parallel import Progress, streamed
+from icubench.sources.layout import Table, csv_header, require_columns
+
+T = TypeVar("T")
+TYPES = {"int": pa.int64(), "number": pa.float64(), "text": pa.string(), "time": pa.timestamp("us")}
+BLOCK_BYTES = 16 << 20
+BLOCK_ROWS = 200_000
+MAX_ROW_BYTES = 1_000_000
+
+
+class _BadRow(Exception):
+    """Its message quotes nothing from the row, which is a patient's."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(cause)
+        self.row = row  # within its block, from 0
+
+
+@dataclass(frozen=True)
+class _Block:
+    position: int  # how many of the file's bytes have been read
+    parse: Callable[[], pa.Table]
+
+
+def schema_of(table: Table) -> pa.Schema:
+    return pa.schema({name: TYPES[kind] for name, kind in table.columns.items()})
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, isal_zlib.error, pa.ArrowException) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"{path} is cut off or damaged ({cause}). Download or export it again.") from None
+
+
+def _converted(rows: pa.Table, table: Table) -> pa.Table:
+    """The slow way, for a block whose columns are not quite of the declared types."""
+    from icubench.sources.conversion import convert
+
+    columns = {}
+    for name, kind in table.columns.items():
+        columns[name], unreadable = convert(rows[name], kind)
+        if unreadable is not None:
+            wanted = {"int": "a whole number", "number": "a number", "time": "a time such as 2150-01-31 14:00:00"}
+            raise _BadRow(unreadable, f"{name} is not {wanted[kind]}")
+    return pa.table(columns).cast(schema_of(table))
+
+
+def _read_csv(text: bytes, names: list[str], schema: pa.Schema) -> pa.Table:
+    return pyarrow.csv.read_csv(
+        pa.py_buffer(text),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+        pyarrow.csv.ParseOptions(newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(
+            column_types=schema, include_columns=schema.names, null_values=[""], strings_can_be_null=True
+        ),
+    )
+
+
+def _parse_csv(text: bytes, names: list[str], table: Table, quotes_paired: bool) -> pa.Table:
+    if not quotes_paired:
+        _require_closed_quotes(text)
+    try:
+        return _read_csv(text, names, schema_of(table))
+    except pa.ArrowInvalid:
+        pass
+    try:
+        return _converted(_read_csv(text, names, pa.schema(dict.fromkeys(table.columns, pa.string()))), table)
+    except pa.ArrowInvalid as error:
+        row, fields = re.search(r"Row #(\d+)", str(error)), re.search(r"Expected \d+ columns, got (\d+)", str(error))
+        cause = f"it has {fields[1]} fields and the header {len(names)}" if fields else "it is not UTF-8 text"
+        raise _BadRow(int(row[1]) - 1 if row else 0, cause) from None
+
+
+def _require_closed_quotes(text: bytes) -> None:
+    """Arrow would take every row after an open quote for one field. A quote inside a bare field is harmless."""
+    rows = 0
+    try:
+        for _ in csv.reader(io.StringIO(text.decode("latin-1"), newline=""), strict=True):
+            rows += 1
+    except csv.Error:
+        raise _BadRow(rows, "a quote is not closed") from None
+
+
+def _whole_rows(stream: BinaryIO) -> Iterator[tuple[bytes, bool]]:
+    """Text that ends at a line break outside quotes, and whether its quotes came out in pairs."""
+    while text := stream.read(BLOCK_BYTES):
+        quotes = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')))
+        rest = bytearray()
+        while len(rest) < MAX_ROW_BYTES and (line := stream.readline(MAX_ROW_BYTES)):
+            rest += line
+            quotes += line.count(b'"')
+            if quotes % 2 == 0:
+                break
+        yield text + rest, quotes % 2 == 0
+
+
+def _csv_blocks(path: Path, table: Table) -> Iterator[_Block]:
+    names = header(path, table)
+    with _reading(path), path.open("rb") as file:
+        # Only one thread can inflate a stream, and ISA-L does it several times as fast as zlib.
+        stream = igzip.open(file) if path.suffix.lower() == ".gz" else file
+        stream.readline()
+        for text, quotes_paired in _whole_rows(stream):
+            yield _Block(file.tell(), partial(_parse_csv, text, names, table, quotes_paired))
+
+
+def _parse_batch(batch: pa.RecordBatch, table: Table) -> pa.Table:
+    rows = pa.Table.from_batches([batch]).rename_columns(list(table.columns))
+    return rows if rows.schema.equals(schema_of(table)) else _converted(rows, table)
+
+
+def _parquet_blocks(path: Path, table: Table) -> Iterator[_Block]:
+    names = header(path, table)
+    with _reading(path), path.open("rb") as file:
+        stored = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
+        wanted = [stored.schema_arrow.names[names.index(name)] for name in table.columns]
+        for batch in stored.iter_batches(BLOCK_ROWS, columns=wanted, use_threads=False):
+            yield _Block(file.tell(), partial(_parse_batch, batch.select(wanted), table))
+
+
+def header(path: Path, table: Table) -> list[str]:
+    """The file's column names in lower case, if the table's are among them."""
+    if path.suffix.lower() == ".parquet":
+        with _reading(path), path.open("rb") as file:
+            names = [name.strip().lower() for name in pyarrow.parquet.read_schema(file).names]
+    else:
+        names = csv_header(path)
+    require_columns(path, names, table)
+    return names
+
+
+def each_block(use: Callable[[pa.Table], T], files: list[Path], table: Table, threads: int, title: str) -> Iterator[T]:
+    """What `use` makes of each block, in order. It runs on the thread that parsed the block."""
+
+    def work(block: _Block) -> tuple[int, int, T]:
+        rows = block.parse()
+        return block.position, len(rows), use(rows)
+
+    sizes = [path.stat().st_size for path in files]
+    progress = Progress(title, sum(sizes))
+    for path, bytes_before in zip(files, accumulate(sizes, initial=0), strict=False):
+        blocks, rows_before = _parquet_blocks if path.suffix.lower() == ".parquet" else _csv_blocks, 0
+        try:
+            for position, count, result in streamed(work, blocks(path, table), threads):
+                rows_before += count
+                progress.reach(bytes_before + position)
+                yield result
+        except _BadRow as bad:
+            raise InputError(
+                f"{path}, row {rows_before + bad.row + 1:,} below the header: {bad}. "
+                "Use the file as PhysioNet ships it, or download it again."
+            ) from None
+
+
+def read_table(files: list[Path], table: Table) -> pa.Table:
+    """All of a small table."""
+    blocks = each_block(lambda rows: rows, files, table, 1, files[0].name)
+    return pa.concat_tables([pa.Table.from_batches([], schema_of(table)), *blocks])
