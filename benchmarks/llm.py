@@ -15,7 +15,8 @@ from icubench.config.llm import LlmSpec
 from icubench.config.reading import find_file, read_yaml
 from icubench.features.case import Case
 from icubench.llm.client import Client, Site
-from icubench.llm.runner import SAMPLES_PER_SLOT, prediction_row
+from icubench.llm.output import prediction_row
+from icubench.llm.runner import SAMPLES_PER_SLOT
 from icubench.llm.templates import Templates
 from icubench.llm.work import Work
 

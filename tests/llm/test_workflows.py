@@ -2,7 +2,7 @@
 
 import pytest
 
-from icubench.llm.runner import prediction_row
+from icubench.llm.output import prediction_row
 from icubench.llm.solving import Opinion
 from icubench.methods.workflows.hybrid import dampen
 from icubench.variables import HOURLY

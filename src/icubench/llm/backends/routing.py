@@ -51,5 +51,5 @@ def confine_litellm() -> None:
         del os.environ[variable]
     # LITELLM_LOG and OPENAI_LOG would print whole prompts.
     litellm.suppress_debug_info = True
-    for library in ("LiteLLM", "openai"):
+    for library in ("LiteLLM", "openai", "httpx"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
