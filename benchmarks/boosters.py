@@ -44,7 +44,7 @@ def _measure(folder: Path, kind: str) -> dict[str, float]:
 
         return wrapper
 
-    cohort = Cohort.open(folder, "aki", "aki", 6)
+    cohort = Cohort(folder, "aki", "aki", 6)
     params = read_yaml(bundled.CONFIG / "models" / f"{kind}.yaml")["params"]
     started = time.perf_counter()
     train, val = timed(cohort.split)("train"), timed(cohort.split)("val")

@@ -17,7 +17,8 @@ from benchmarks.harness import Row, row
 from icubench import bundled
 from icubench.config.datasets import DatasetSpec
 from icubench.config.tasks import TaskSpec
-from icubench.planning.data import REUSE_MEMORY, DataPlan
+from icubench.planning.data import DataPlan
+from icubench.planning.resources import REUSE_MEMORY
 from icubench.sources.layout import csv_header, load_layout, require_tables
 
 THREADS = 2

@@ -46,4 +46,4 @@ def configure_yaib_aki(work: Path, data: Path) -> None:
 def yaib_aki(work: Path, data: Path) -> Cohort:
     configure_yaib_aki(work, data)
     snakemake(work, "results/data/demo/arrays", "results/data/demo/aki/samples.parquet")
-    return Cohort.open(work / "results/data/demo", "aki", "aki", 6)
+    return Cohort(work / "results/data/demo", "aki", "aki", 6)

@@ -51,7 +51,7 @@ def write_cohort(folder, hourly, people, samples, kind="aki"):
     samples.write_parquet(folder / kind / "samples.parquet")
     draw_small_test_sets(samples, 3, 30, 4, 0).write_parquet(folder / kind / "draws.parquet")
     write_arrays(folder / "hourly.parquet", folder / "stays.parquet", folder / "arrays")
-    return Cohort.open(folder, kind, kind, 6)
+    return Cohort(folder, kind, kind, 6)
 
 
 def recipe(class_path, params=None, **changes):

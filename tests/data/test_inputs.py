@@ -87,7 +87,7 @@ def test_the_planner_names_a_wrong_folder_or_missing_table(raw):
         (
             "icu/outputevents",
             lambda text: text + b"1,2,yesterday,3,4\n",
-            r"outputevents.csv.gz, row \d+ .* charttime is not",
+            r"events.csv.gz, row \d+ .* charttime",
         ),
         ("icu/icustays", lambda text: text + text.splitlines(True)[1], "stay_id 90000000 has several rows"),
         ("icu/icustays", lambda text: text.splitlines(True)[0], "holds no stays"),

@@ -45,7 +45,7 @@ def build_results(folder):
     draws = draw_small_test_sets(samples, 5, 9, 1, 0)
     draws.write_parquet(data / "aki/draws.parquet")
     write_dos(data, dos_pool(6))
-    cohort = Cohort.open(data, "aki", "aki", 6)
+    cohort = Cohort(data, "aki", "aki", 6)
     xgboost = recipe(load_plan(overrides={"models": []}).model("xgboost").class_path)
     fitted = fit(xgboost, cohort.split("train"), cohort.split("val"), 1, folder / "checkpoints")
     fitted.save(folder / "models/xgboost/aki/toy")
@@ -56,7 +56,7 @@ class Project:
     def __init__(self, results, server):
         shutil.copytree(results, "results")
         self.server = server
-        self.samples = len(Cohort.open(Path("results/data/toy"), "aki", "aki", 6).test_set("small"))
+        self.samples = len(Cohort(Path("results/data/toy"), "aki", "aki", 6).test_set("small"))
         self.config = {
             "datasets": [{"name": "toy", "source": "mimic_iv", "synthetic": {}}],
             "tasks": ["aki", "dos"],

@@ -53,6 +53,14 @@ def test_shuffled_labels_score_at_chance(toy, name):
     assert np.mean(scores) == pytest.approx(0.5, abs=0.09)
 
 
+def test_lightgbm_grows_the_same_trees_from_batches_as_from_the_whole_matrix(toy, monkeypatch):
+    how = recipe(KINDS["lightgbm"], {"n_estimators": 8, "bin_construct_sample_cnt": 500})
+    whole = fitted_on(toy, how).predict(toy.test_set("full"))
+    monkeypatch.setattr("icubench.methods.tabular.lgbm.MAX_WHOLE_ROWS", 0)
+    monkeypatch.setattr("icubench.features.encoding.LARGE_SPLIT", 0)
+    np.testing.assert_array_equal(fitted_on(toy, how).predict(toy.test_set("full")), whole)
+
+
 @pytest.mark.parametrize("name", ["random_forest", "xgboost", "lightgbm"])
 def test_threads_change_no_tree(toy, name):
     one, two = (fitted_on(toy, RECIPES[name], threads).predict(toy.test_set("full")) for threads in (1, 2))

@@ -43,7 +43,7 @@ def test_the_run_ends_with_the_top_rows(project):
 
 
 def test_all_four_static_variables_reach_the_models(project):
-    cohort = Cohort.open(project.folder / "results/data/one", "aki", "aki", 6)
+    cohort = Cohort(project.folder / "results/data/one", "aki", "aki", 6)
     static = cohort.test_set("full").case(0).static
     raw = pl.read_csv(project.folder / "raw data/patient.csv.gz", infer_schema=False)
     row = raw.filter(patientunitstayid=str(cohort.rows("test")["stay_id"][0])).row(0, named=True)

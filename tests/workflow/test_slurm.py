@@ -11,12 +11,14 @@ from pathlib import Path
 
 import pytest
 
+from icubench import bundled
 from tests.workflow.harness import Project
 
 pytestmark = pytest.mark.slow
 SETTINGS = {"tasks": ["aki"], "models": ["logistic_regression"]}
 OPTIONS = ["--profile", "profiles/slurm", "--slurm-status-command", "squeue", "--slurm-no-account"]
 OPTIONS += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"]
+OPTIONS += ["--slurm-partition-config", str(bundled.ROOT / "profiles/slurm/partitions.yaml")]
 
 
 @pytest.fixture
@@ -64,5 +66,6 @@ def test_slurm_gives_the_local_leaderboard_retries_and_submits_only_new_jobs(clu
 
     jobs = (state / "finished").read_text().splitlines()[already:]
     assert [re.search(r"JobState=(\w+)", job)[1] for job in jobs] == ["CANCELLED", "COMPLETED"]
+    assert {re.search(r"Partition=(\w+)", job)[1] for job in jobs} == {"cpu"}
     first, second = (int(re.search(r"mem=(\d+)M", job)[1]) for job in jobs)
     assert second > 1.9 * first

@@ -14,10 +14,10 @@ rule cohort:
         task=plan.data.task_pattern(dos=False),
     conda:
         "../../envs/icubench.yaml"
-    threads: data_threads
+    threads: needs.shard_threads
     resources:
-        mem_mb=data_memory,
-        runtime=data_runtime,
+        mem_mb=needs.mem_mb("shards"),
+        runtime=needs.runtime("shards"),
     params:
         spec=lambda wildcards: plan.data.task_spec(wildcards.dataset, wildcards.task),
     shell:
@@ -42,10 +42,10 @@ rule dos:
         task=plan.data.task_pattern(dos=True),
     conda:
         "../../envs/icubench.yaml"
-    threads: data_threads
+    threads: needs.shard_threads
     resources:
-        mem_mb=data_memory,
-        runtime=data_runtime,
+        mem_mb=needs.mem_mb("shards"),
+        runtime=needs.runtime("shards"),
     params:
         spec=lambda wildcards: plan.data.task_spec(wildcards.dataset, wildcards.task),
     shell:
@@ -67,8 +67,8 @@ rule export_meds:
     conda:
         "../../envs/icubench.yaml"
     resources:
-        mem_mb=data_memory,
-        runtime=data_runtime,
+        mem_mb=needs.mem_mb("shards"),
+        runtime=needs.runtime("shards"),
     params:
         spec=lambda wildcards: plan.data.export_spec(wildcards.dataset, wildcards.task),
     shell:

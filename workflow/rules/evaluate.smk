@@ -11,7 +11,8 @@ rule evaluate:
     conda:
         "../../envs/icubench.yaml"
     resources:
-        mem_mb=growing(500, 300, limit=3000),
+        mem_mb=needs.mem_mb("evaluate"),
+        runtime=needs.runtime("evaluate"),
     params:
         spec=lambda wildcards: plan.evaluation.metrics_spec(stem(wildcards)),
     shell:

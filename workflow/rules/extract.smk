@@ -6,8 +6,8 @@ rule synthesize:
     conda:
         "../../envs/icubench.yaml"
     resources:
-        mem_mb=lambda wildcards, attempt: attempt * (1000 + 60 * plan.data.size_mb(wildcards.dataset)),
-        runtime=data_runtime,
+        mem_mb=needs.mem_mb("synthesize"),
+        runtime=needs.runtime("synthesize"),
     params:
         spec=lambda wildcards: plan.data.origin_spec(wildcards.dataset),
     shell:
@@ -37,10 +37,10 @@ rule extract:
         "results/logs/extract/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: data_threads
+    threads: needs.extract_threads
     resources:
-        mem_mb=data_memory,
-        runtime=data_runtime,
+        mem_mb=needs.extract_mem_mb,
+        runtime=needs.runtime("scan"),
     params:
         spec=lambda wildcards: plan.data.extract_spec(wildcards.dataset),
     shell:

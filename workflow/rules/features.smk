@@ -9,8 +9,8 @@ rule arrays:
     conda:
         "../../envs/icubench.yaml"
     resources:
-        mem_mb=growing(1000, 500, limit=3000),
-        runtime=growing(10, 2),
+        mem_mb=needs.mem_mb("arrays"),
+        runtime=needs.runtime("arrays"),
     params:
         key=lambda wildcards: plan.arrays_key(wildcards.dataset),
     shell:

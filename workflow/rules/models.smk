@@ -11,11 +11,11 @@ rule fit:
         "results/logs/fit/{model}/{task}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads
+    threads: needs.model_threads
     resources:
-        mem_mb=growing(1800, 2000, limit=12_000),
-        runtime=growing(30, 200, limit=1440),
-        gpu=model_gpus,
+        mem_mb=needs.mem_mb("fit"),
+        runtime=needs.runtime("fit"),
+        gpu=needs.model_gpus,
     params:
         spec=lambda wildcards: plan.fitted.fit_spec(wildcards.model, wildcards.task, wildcards.dataset),
     shell:
@@ -36,10 +36,10 @@ rule transfer:
         "results/logs/transfer/{model}/{task}/{trained_on}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads
+    threads: needs.model_threads
     resources:
-        mem_mb=growing(1800, 500, limit=6000),
-        runtime=growing(10, 10),
+        mem_mb=needs.mem_mb("predict"),
+        runtime=needs.runtime("predict"),
     params:
         spec=lambda wildcards: plan.fitted.transfer_spec(**wildcards),
     shell:
@@ -60,10 +60,10 @@ rule score:
         "results/logs/score/{model}/{task}/{trained_on}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads
+    threads: needs.model_threads
     resources:
-        mem_mb=growing(1800, 500, limit=6000),
-        runtime=growing(10, 30),
+        mem_mb=needs.mem_mb("predict"),
+        runtime=needs.runtime("predict"),
     params:
         spec=lambda wildcards: plan.fitted.score_spec(**wildcards),
     shell:
@@ -82,11 +82,11 @@ rule seed:
         "results/logs/seed/{model}/{task}/{dataset}/{offset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads
+    threads: needs.model_threads
     resources:
-        mem_mb=growing(1800, 2000, limit=12_000),
-        runtime=growing(30, 200, limit=1440),
-        gpu=model_gpus,
+        mem_mb=needs.mem_mb("fit"),
+        runtime=needs.runtime("fit"),
+        gpu=needs.model_gpus,
     params:
         spec=lambda wildcards: plan.fitted.seed_spec(
             wildcards.model, wildcards.task, wildcards.dataset, int(wildcards.offset)
@@ -106,11 +106,11 @@ rule day_zero:
         "results/logs/day_zero/{model}/{task}/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: model_threads
+    threads: needs.model_threads
     resources:
-        mem_mb=growing(1800, 2000, limit=12_000),
-        runtime=growing(30, 200, limit=1440),
-        gpu=model_gpus,
+        mem_mb=needs.mem_mb("fit"),
+        runtime=needs.runtime("fit"),
+        gpu=needs.model_gpus,
     params:
         spec=lambda wildcards: plan.fitted.day_zero_spec(**wildcards),
     shell:

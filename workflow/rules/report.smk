@@ -9,8 +9,8 @@ rule report:
     conda:
         "../../envs/icubench.yaml"
     resources:
-        mem_mb=lambda wildcards, attempt: 3000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
+        mem_mb=needs.mem_mb("pages"),
+        runtime=needs.runtime("pages"),
     params:
         spec=lambda wildcards: plan.evaluation.report_spec(),
     shell:

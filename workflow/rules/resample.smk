@@ -1,4 +1,4 @@
-from icubench.planning.data import REUSE_MEMORY
+from icubench.planning.resources import REUSE_MEMORY
 
 REUSING = "".join(f"{name}={value} " for name, value in REUSE_MEMORY.items())
 
@@ -17,10 +17,10 @@ rule resample:
         "results/logs/resample/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: data_threads
+    threads: needs.shard_threads
     resources:
-        mem_mb=data_memory,
-        runtime=data_runtime,
+        mem_mb=needs.mem_mb("shards"),
+        runtime=needs.runtime("shards"),
     params:
         spec=lambda wildcards: plan.data.resample_spec(wildcards.dataset),
     shell:
@@ -36,10 +36,10 @@ rule sofa:
         "results/logs/sofa/{dataset}.log",
     conda:
         "../../envs/icubench.yaml"
-    threads: data_threads
+    threads: needs.shard_threads
     resources:
-        mem_mb=data_memory,
-        runtime=data_runtime,
+        mem_mb=needs.mem_mb("shards"),
+        runtime=needs.runtime("shards"),
     params:
         spec=lambda wildcards: plan.data.sofa_spec(wildcards.dataset),
     shell:

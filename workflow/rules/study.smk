@@ -12,8 +12,8 @@ rule cases:
     conda:
         "../../envs/icubench.yaml"
     resources:
-        mem_mb=lambda wildcards, attempt: 3000 * attempt,
-        runtime=lambda wildcards, attempt: 30 * attempt,
+        mem_mb=needs.mem_mb("pages"),
+        runtime=needs.runtime("pages"),
     params:
         spec=lambda wildcards: study_plan.viewer_spec(plan),
     shell:

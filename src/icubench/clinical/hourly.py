@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from icubench.clinical.medians import group_medians
-from icubench.clinical.signals import FOR_LABELS, KEY, VARIABLE, rows_of, total
+from icubench.clinical.signals import FOR_LABELS, LAST_HOUR, VARIABLE, rows_of, total
 from icubench.config.protocols import Extraction
+from icubench.schemas import KEY
 from icubench.sources.records import Records, named
 from icubench.variables import HOURLY
 
-LAST_HOUR = 168
 MIN_MEASURED_HOURS = 4
 MAX_GAP_HOURS = 12
 

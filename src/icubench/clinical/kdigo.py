@@ -6,7 +6,8 @@ Stages 2 and 3 imply stage 1 at the same hour or before, so only stage 1 is comp
 import numpy as np
 import polars as pl
 
-from icubench.clinical.signals import KEY, per_hour, rows_of, total
+from icubench.clinical.signals import per_hour, rows_of, total
+from icubench.schemas import KEY
 
 OLIGURIA = 0.5  # mL/kg/h
 _WINDOW, _MAX_GAP = 6 * 60, 24 * 60

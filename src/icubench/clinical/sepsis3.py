@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from icubench.clinical.signals import KEY, rows_of
+from icubench.clinical.signals import rows_of
 from icubench.clinical.sofa_ricu import hourly_sofa
+from icubench.schemas import KEY
 
 COURSE_HOURS, MAX_PAUSE_HOURS = 72, 24
 

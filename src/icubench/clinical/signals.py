@@ -5,6 +5,7 @@ A signals table has stay_id, variable, minute, hour, value and, for spans, `end`
 
 import polars as pl
 
+from icubench.schemas import KEY
 from icubench.variables import HOURLY
 
 PRESSORS = ["norepi", "epi", "dopa", "dobu"]  # spans, in mcg/kg/min
@@ -16,8 +17,8 @@ _INSIDE_SOURCES = ["irrigant_in", "irrigant_out", "urine_total", "lymph_count", 
 
 # The hourly variables come first, so that a variable's code is its column in the hourly table.
 VARIABLE = pl.Enum([*HOURLY, "height", "weight", *_FOR_LABELS_ONLY, *_INSIDE_SOURCES])
-FOR_LABELS = ["crea", "urine", "height", "height", "weight", "po2", "fio2", "plt", "bili", *_FOR_LABELS_ONLY]
-KEY = ["stay_id", "hour"]
+FOR_LABELS = ["crea", "urine", "height", "weight", "po2", "fio2", "plt", "bili", *_FOR_LABELS_ONLY]
+LAST_HOUR = 168  # the hourly table ends after a week
 
 
 def rows_of(signals: pl.DataFrame, *variables: str) -> pl.DataFrame:

@@ -4,9 +4,10 @@ Outliers become missing, missing values are flagged, and each stay is filled for
 What is still missing stays NaN until a model's own training statistics fill it (encoding.py).
 """
 
+import mmap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -25,11 +26,18 @@ class Arrays:
     values: np.ndarray  # [row, COLUMNS], float32
     missing: np.ndarray  # [row, HOURLY], true where nothing was measured in that hour
     stays: pl.DataFrame  # stay_id, first_row, hours
+    _maps: tuple[Any, ...] = ()
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        values, missing = (np.asarray(np.load(folder / name, mmap_mode="r")) for name in ("values.npy", "missing.npy"))
-        return cls(values, missing, pl.read_parquet(folder / "stays.parquet", glob=False))
+        values, missing = (np.load(folder / name, mmap_mode="r") for name in ("values.npy", "missing.npy"))
+        stays = pl.read_parquet(folder / "stays.parquet", glob=False)
+        return cls(np.asarray(values), np.asarray(missing), stays, (values.base, missing.base))
+
+    def release(self) -> None:
+        """Hand the pages read so far back to the file cache. While mapped, they count as this job's memory."""
+        for mapped in self._maps:
+            mapped.madvise(mmap.MADV_DONTNEED)
 
 
 def _without_outliers() -> list[pl.Expr]:

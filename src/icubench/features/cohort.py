@@ -21,10 +21,6 @@ class Cohort:
     window_hours: int
 
     @classmethod
-    def open(cls, folder: Path, task: str, kind: str, window_hours: int) -> Self:
-        return cls(folder, task, kind, window_hours)
-
-    @classmethod
     def from_spec(cls, spec: dict[str, Any]) -> Self:
         return cls(Path("results/data") / spec["dataset"], spec["task"], spec["kind"], spec["window_hours"])
 
@@ -49,7 +45,9 @@ class Cohort:
         return self.samples(rows), rows["label"].to_numpy()
 
     def split(self, name: str) -> tuple[Samples, np.ndarray]:
-        return self.labelled(self.rows(name))
+        """Reads only what a fit needs, since memory is then at its shortest."""
+        table = pl.scan_parquet(self.folder / self.task / "samples.parquet", glob=False)
+        return self.labelled(table.filter(split=name).select(*KEY, "label").collect())
 
     @property
     def widest_test_set(self) -> str:

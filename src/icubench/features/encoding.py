@@ -15,6 +15,7 @@ from icubench.variables import BODY, DOS_NUMBERS, HOURLY, STATIC
 CHANNELS = 2 * N_HOURLY + len(STATIC)
 BATCH_ROWS = 2048
 MAX_STATISTICS_ROWS = 1_000_000
+LARGE_SPLIT = 200_000
 STANDARD_LIMIT = 10
 # For a variable that the training split never measured; such a column is constant there.
 _TYPICAL = {name: sum(variable.normal or variable.plausible) / 2 for name, variable in (HOURLY | BODY).items()}
@@ -116,6 +117,8 @@ class Features:
             rhythms = [(facts["rhythm_recent_6h"] == name).fill_null(False).to_numpy() for name in encoder.rhythms]
             return np.column_stack([encoder.filled(numbers), np.isnan(numbers), *rhythms]).astype(np.float32)
         values, missing = samples.windows(at, encoder.window_hours)
+        if isinstance(at, slice) and len(samples) > LARGE_SPLIT:  # a pass in order does not come back to its rows
+            samples.arrays.release()
         values = encoder.filled(values)
         count = len(values)
         parts = [values[:, :, :N_HOURLY].reshape(count, -1), missing.reshape(count, -1), values[:, -1, N_HOURLY:]]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit
 
 from icubench.evaluation.thresholds import best_mcc_threshold
 from icubench.features.cohort import Cohort
@@ -19,7 +18,8 @@ _EDGE = 1e-7
 
 def platt_scaling(probability: np.ndarray, labels: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """A rising logistic map fitted to the labels, so it changes calibration and keeps the ranking."""
-    from scipy.optimize import minimize
+    from scipy.optimize import minimize  # slow to import, and only transfer needs it
+    from scipy.special import expit, logit
 
     def odds(values: np.ndarray) -> np.ndarray:
         return logit(_EDGE + values * (1 - 2 * _EDGE))

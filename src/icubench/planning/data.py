@@ -17,14 +17,6 @@ from icubench.sources.files import own_files, yaib_cohorts
 
 # Compressed megabytes in one shard. MIMIC-IV's rows are mostly of items that are not kept.
 _SHARD_MB = {"mimic_iv": 200, "mimic_iii": 200, "eicu": 80, "hirid": 60}
-_MB_PER_THREAD = 1200
-# Keeps freed memory for the next shard. Getting it back from the kernel page by page took a third of resampling.
-REUSE_MEMORY = {
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,muzzy_decay_ms:1000,oversize_threshold:0",
-    "MALLOC_MMAP_THRESHOLD_": "1000000000",
-    "MALLOC_TRIM_THRESHOLD_": "1000000000",
-    "MALLOC_ARENA_MAX": "1",
-}
 
 
 class _Dataset:
@@ -119,6 +111,12 @@ class DataPlan:
     def size_mb(self, dataset: str) -> int:
         return self._datasets[dataset].size_mb
 
+    def shards(self, dataset: str) -> int:
+        return self._datasets[dataset].shards
+
+    def is_public(self, dataset: str) -> bool:
+        return self._datasets[dataset].public
+
     def downloads(self) -> list[str]:
         return [data.spec.folder.as_posix() for data in self._datasets.values() if data.spec.demo]
 
@@ -168,16 +166,3 @@ class DataPlan:
         """For a wildcard constraint: the names of the tasks that are, or are not, of kind dos."""
         names = [name.replace(".", r"\.") for name, task in self.tasks.items() if (task.kind == "dos") == dos]
         return "|".join(names) or "(?!)"
-
-    def threads(self, dataset: str) -> int:
-        """More threads than shards would idle, but two always help."""
-        return min(32, max(2, self._datasets[dataset].shards)) if self.size_mb(dataset) > 10 else 1
-
-    def mem_mb(self, dataset: str, threads: int, attempt: int) -> int:
-        """A shard for each thread, and a share of the whole for the stays, the samples and DuckDB's buffers."""
-        size = self.size_mb(dataset)
-        return attempt * (800 + min(size * 25, _MB_PER_THREAD) * threads + size // 5)
-
-    def runtime(self, dataset: str, attempt: int) -> int:
-        """In minutes."""
-        return attempt * (10 + self.size_mb(dataset) // 100)

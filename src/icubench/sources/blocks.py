@@ -50,7 +50,7 @@ def schema_of(table: Table) -> pa.Schema:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, isal_zlib.error, pa.ArrowException) as error:
+    except (OSError, EOFError, isal_zlib.IsalError, pa.ArrowException) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path} is cut off or damaged ({cause}). Download or export it again.") from None
 

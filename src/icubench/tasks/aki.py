@@ -3,7 +3,8 @@
 import polars as pl
 
 from icubench.clinical import kdigo
-from icubench.tasks.cohort import LAST_HOUR, Job
+from icubench.clinical.signals import LAST_HOUR
+from icubench.tasks.cohort import Job
 from icubench.tasks.onset import finish_onset, onset_cohort, supplied_onsets
 
 MAX_BASELINE = 4  # mg/dL: above it, the kidneys had failed before the stay

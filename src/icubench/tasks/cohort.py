@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from icubench.clinical.signals import LAST_HOUR
 from icubench.config.protocols import Protocol
 from icubench.config.tasks import TaskSpec
 from icubench.files import read_json, write_json
@@ -15,8 +16,6 @@ from icubench.parallel import each
 from icubench.schemas import KEY, SAMPLES
 from icubench.tables import write_csv, write_parquet
 from icubench.tasks import splits
-
-LAST_HOUR = 168
 
 
 @dataclass
@@ -60,7 +59,7 @@ class Job:
 
 
 @dataclass
-class Cohort:
+class Selection:
     """Stays, each with the hours `first` to `last` that are still samples."""
 
     stays: pl.DataFrame
@@ -83,9 +82,9 @@ class Cohort:
         return columns.explode("hour").with_columns(label=label)
 
 
-def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Cohort:
+def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Selection:
     """Adults who are monitored, with the hours from `first` to `last` that they spend in the ICU."""
-    cohort = Cohort(stays.with_columns(first=pl.lit(first, pl.Int64), last=pl.lit(last, pl.Int64)))
+    cohort = Selection(stays.with_columns(first=pl.lit(first, pl.Int64), last=pl.lit(last, pl.Int64)))
     length = pl.col("los_minutes")
     cohort.step("all stays")
     cohort.exclude("has ended, and not before it began", (length < 0).fill_null(True) | pl.col("ongoing"))

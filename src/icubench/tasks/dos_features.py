@@ -5,7 +5,7 @@ import polars as pl
 from icubench.clinical.mimic_code.pressors import norepinephrine_equivalents
 from icubench.clinical.mimic_code.tables import NUMBER, TIME, Tables, hour_of
 from icubench.clinical.mimic_code.urine import urine_rates
-from icubench.clinical.signals import KEY
+from icubench.schemas import KEY
 
 _HOUR = pl.duration(hours=1)
 

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from icubench.tasks.cohort import LAST_HOUR, Cohort, Job, base_cohort, finish
+from icubench.clinical.signals import LAST_HOUR
+from icubench.tasks.cohort import Job, Selection, base_cohort, finish
 
 _ONSET = pl.col("onset_hour")
 
@@ -13,7 +14,7 @@ def supplied_onsets(job: Job) -> pl.DataFrame | None:
     return job.stays.select("stay_id", onset_hour=(pl.col(f"{job.task.kind}_onset_minute") // 60).cast(pl.Int32))
 
 
-def onset_cohort(job: Job, onsets: pl.DataFrame) -> Cohort:
+def onset_cohort(job: Job, onsets: pl.DataFrame) -> Selection:
     """`onsets` has stay_id, onset_hour, and whatever else the task's own exclusions need."""
     stays = job.stays.join(onsets, on="stay_id", how="left", maintain_order="left")
     if not job.looks_ahead:
@@ -30,7 +31,7 @@ def onset_cohort(job: Job, onsets: pl.DataFrame) -> Cohort:
     return cohort
 
 
-def labelled(job: Job, cohort: Cohort) -> pl.DataFrame:
+def labelled(job: Job, cohort: Selection) -> pl.DataFrame:
     horizon, ahead = job.task.horizon_hours, _ONSET - pl.col("hour")
     if job.protocol.onset_labels == "before":
         cohort.step("before onset", last=_ONSET - 1)
@@ -41,6 +42,6 @@ def labelled(job: Job, cohort: Cohort) -> pl.DataFrame:
     return cohort.samples((ahead <= horizon).fill_null(False))
 
 
-def finish_onset(job: Job, cohort: Cohort) -> None:
+def finish_onset(job: Job, cohort: Selection) -> None:
     samples = labelled(job, cohort)
     finish(job, samples, cohort.steps, cohort.stays["stay_id"])

@@ -13,7 +13,6 @@ default-resources:
   runtime: 60 * attempt
   tmpdir: system_tmpdir   # node-local scratch: each node's $TMPDIR, or a path such as "'/scratch'"
   # slurm_account: my_account
-  # slurm_partition: cpu
-# set-resources:
-#   fit: {slurm_partition: gpu}   # with `gpus: 1` in the config, each network asks for a GPU
+  # slurm_partition: cpu   # if one partition serves every job
+# slurm-partition-config: profiles/slurm/partitions.yaml   # or send only the jobs that ask for a GPU to GPU nodes
 # slurm-status-command: squeue    # without an accounting database, or a failed job is awaited in silence

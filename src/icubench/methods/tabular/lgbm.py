@@ -3,20 +3,23 @@
 from pathlib import Path
 from typing import Any
 
-import lightgbm as lgb
 import numpy as np
-from lightgbm.basic import _ConfigAliases
 
 from icubench.features.encoding import BATCH_ROWS, Features
 from icubench.methods.model import Model, predict_in_batches
 from icubench.methods.parameters import check_names
+from icubench.methods.tabular.imports import as_if_absent
 
+with as_if_absent("sklearn", "pandas"):
+    import lightgbm as lgb
+MAX_WHOLE_ROWS = 200_000
 DEFAULTS = {
     "objective": "binary",
     "metric": "auc",
     "num_iterations": 100,
     "early_stopping_round": 10,
     "bin_construct_sample_cnt": 50_000,
+    "data_random_seed": 1,  # the same bins from batches, for which LightGBM does not derive this from `seed`
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
@@ -43,21 +46,27 @@ class _Batches(lgb.Sequence):
         return self._block[at - start].astype(np.float64)
 
 
+def _rows(features: Features) -> np.ndarray | _Batches:
+    """To choose bins from batches, LightGBM makes copies that are larger than a small matrix, and slower."""
+    return features.matrix() if len(features) <= MAX_WHOLE_ROWS else _Batches(features)
+
+
 class LightGBM(Model):
     packages = ("lightgbm",)
 
     def _settings(self) -> dict[str, Any]:
-        main = {alias: name for name, aliases in _ConfigAliases._get_all_param_aliases().items() for alias in aliases}
+        known = lgb.basic._ConfigAliases._get_all_param_aliases()
+        main = {alias: name for name, aliases in known.items() for alias in aliases}
         check_names(self.params, main, "LightGBM")
         ours = DEFAULTS | {"seed": self.context.seed, "num_threads": self.context.threads}
         return ours | {main[name]: value for name, value in self.params.items()}
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         settings = self._settings()
-        data = lgb.Dataset(_Batches(train), labels, params=settings)
+        data = lgb.Dataset(_rows(train), labels, params=settings)
         watched = []
         if len(np.unique(val_labels)) == 2:
-            watched = [lgb.Dataset(_Batches(val), val_labels, reference=data, params=settings)]
+            watched = [lgb.Dataset(_rows(val), val_labels, reference=data, params=settings)]
         else:
             del settings["early_stopping_round"]
         self.booster = lgb.train(settings, data, valid_sets=watched)

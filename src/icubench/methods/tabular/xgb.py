@@ -1,16 +1,19 @@
 """XGBoost, fed in batches so that only its binned copy of the windows is ever in memory."""
 
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xgboost as xgb
 
 from icubench.features.encoding import BATCH_ROWS, Features
 from icubench.methods.model import Model, predict_in_batches
 from icubench.methods.parameters import check_names
+from icubench.methods.tabular.imports import as_if_absent
 
+with as_if_absent("sklearn", "pandas"):
+    import xgboost as xgb
 DEFAULTS = {"objective": "binary:logistic", "eval_metric": "auc", "n_estimators": 100, "early_stopping_rounds": 10}
 NATIVE_NAMES = ("eta", "alpha", "lambda", "min_split_loss", "seed", "nthread")
 ROWS_FOR_BINS = 50_000
@@ -32,19 +35,23 @@ class _Batches(xgb.DataIter):
         return False
 
 
+def _bins(train: Features, max_bin: int) -> xgb.QuantileDMatrix:
+    """From evenly spaced rows on one thread, since a sketch differs with the threads that make it."""
+    spaced = train.rows(np.arange(0, len(train), -(-len(train) // ROWS_FOR_BINS)))
+    return xgb.QuantileDMatrix(spaced, max_bin=max_bin, nthread=1)
+
+
 class XGBoost(Model):
     packages = ("xgboost", "xgboost-cpu")
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
-        check_names(self.params, [*xgb.XGBClassifier().get_params(), *NATIVE_NAMES], "XGBoost")
+        check_names(
+            self.params, [*set(inspect.signature(xgb.XGBModel).parameters) - {"kwargs"}, *NATIVE_NAMES], "XGBoost"
+        )
         settings: dict[str, Any] = DEFAULTS | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
         rounds, patience = settings.pop("n_estimators"), settings.pop("early_stopping_rounds")
-        # The bins come from evenly spaced rows on one thread, since a sketch differs with the threads that make it.
-        spaced = train.rows(np.arange(0, len(train), -(-len(train) // ROWS_FOR_BINS)))
         options = {"nthread": self.context.threads, "max_bin": settings.get("max_bin", 256)}
-        data = xgb.QuantileDMatrix(
-            _Batches(train, labels), ref=xgb.QuantileDMatrix(spaced, **options | {"nthread": 1}), **options
-        )
+        data = xgb.QuantileDMatrix(_Batches(train, labels), ref=_bins(train, options["max_bin"]), **options)
         if patience and len(np.unique(val_labels)) == 2:
             watched = [(xgb.QuantileDMatrix(_Batches(val, val_labels), ref=data, **options), "val")]
             booster = xgb.train(
