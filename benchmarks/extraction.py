@@ -3,23 +3,22 @@
 import gzip
 import os
 import shutil
-import subprocess
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import polars as pl
 
-from benchmarks.harness import Row, row
+from benchmarks.harness import Cost, Row, cost_of, row
 from icubench import bundled
 from icubench.config.datasets import DatasetSpec
 from icubench.config.tasks import TaskSpec
 from icubench.planning.data import DataPlan
 from icubench.planning.resources import REUSE_MEMORY
-from icubench.sources.layout import csv_header, load_layout, require_tables
+from icubench.sources.headers import read_header
+from icubench.sources.layout import load_layout, require_tables
 
 THREADS = 2
 # source: the demo's folder, and how many copies make the usual runs and the full-size one
@@ -28,12 +27,6 @@ _SQL_TYPES = {"int": "BIGINT", "number": "DOUBLE", "text": "VARCHAR", "time": "T
 _BARE_SCAN = """SELECT count(COLUMNS(*))
     FROM read_csv(?, columns = ?, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"')"""
 _IDS = ("patientunitstayid", "subject_id", "hadm_id", "stay_id", "specimen_id", "linkorderid")
-
-
-@dataclass
-class Cost:
-    seconds: float
-    peak_gb: float = 0
 
 
 def _cpu_seconds() -> float:
@@ -65,30 +58,17 @@ def bare_scan(folder: Path, source: str) -> float:
     with duckdb.connect(config=settings) as connection:
         connection.execute("SET enable_progress_bar = false")
         for name, (path,) in require_tables(folder, source).items():
-            declared = load_layout(source).tables[name].columns
-            types = {column: _SQL_TYPES[declared.get(column, "text")] for column in csv_header(path)}
+            table = load_layout(source).tables[name]
+            types = {column: _SQL_TYPES[table.columns.get(column, "text")] for column in read_header(path, table).names}
             connection.execute(_BARE_SCAN, [str(path), types]).fetchall()
     return time.perf_counter() - started
 
 
 def _job(script: str, **options: object) -> Cost:
     words = [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", str(value))]
-    started = time.perf_counter()
     command = [sys.executable, str(bundled.SCRIPTS / f"{script}.py"), *words, "--threads", str(THREADS)]
-    with subprocess.Popen(
-        command,
-        env=os.environ | (REUSE_MEMORY if script == "resample" else {}) | {"POLARS_MAX_THREADS": str(THREADS)},
-        stderr=subprocess.PIPE,
-    ) as job:
-        log, peak_kb = job.stderr, 0
-        # The kernel's own figure for a child starts at its parent's size.
-        while job.poll() is None:
-            status = Path(f"/proc/{job.pid}/status").read_text().partition("VmHWM:")[2].split()
-            peak_kb = max(peak_kb, int(status[0]) if status else 0)
-            time.sleep(0.02)
-        if job.returncode:
-            raise RuntimeError(log.read().decode() if log else script)
-    return Cost(time.perf_counter() - started, peak_kb / 1e6)
+    tuning = REUSE_MEMORY if script == "resample" else {}
+    return cost_of(command, env=os.environ | tuning | {"POLARS_MAX_THREADS": str(THREADS)})
 
 
 def pipeline(folder: Path, source: str, out: Path) -> dict[str, Cost]:

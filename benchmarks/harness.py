@@ -1,12 +1,16 @@
 """Timing, and the cohort that the model benchmarks share."""
 
 import json
-import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from icubench import bundled
 from icubench.features.cohort import Cohort
@@ -27,12 +31,37 @@ def best_seconds(action: Callable[[], Any], repeats: int = 3) -> float:
     return min(times)
 
 
-def snakemake(folder: Path, *arguments: str, snakefile: Path = bundled.ROOT / "Snakefile") -> str:
+@dataclass
+class Cost:
+    seconds: float
+    peak_gb: float = 0
+    output: str = ""
+
+
+def _resident_gb(process: psutil.Process) -> float:
+    with suppress(psutil.Error):
+        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 1e9
+    return 0
+
+
+def cost_of(command: list[str], **options: Any) -> Cost:
+    """The command's time, and the most memory that it and its children held together."""
+    started, peak = time.perf_counter(), 0.0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, stdout=output, stderr=output, **options)
+        while process.poll() is None:
+            peak = max(peak, _resident_gb(process))
+            time.sleep(0.05)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        if process.returncode:
+            raise RuntimeError(output.read())
+        return Cost(seconds, peak, output.read())
+
+
+def snakemake(folder: Path, *arguments: str, snakefile: Path = bundled.ROOT / "Snakefile") -> Cost:
     command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2", "-s", str(snakefile), "-d", str(folder)]
-    done = subprocess.run(command, cwd=snakefile.parent, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if done.returncode:
-        raise RuntimeError(done.stdout)
-    return done.stdout
+    return cost_of(command, cwd=snakefile.parent)
 
 
 def configure_yaib_aki(work: Path, data: Path) -> None:

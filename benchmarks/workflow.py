@@ -1,6 +1,7 @@
 """The workflow as a whole: a short real run, the default run with its critical path, a run with nothing to do."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def critical_path(folder: Path) -> tuple[float, float]:
     # A log is declared by one job alone, whichever of its outputs the record belongs to.
     jobs = {record["log"][0]: record for record in records}
     seconds = {log: job["endtime"] - job["starttime"] for log, job in jobs.items()}
-    listing = snakemake(folder, TARGET, "--summary", "--config", "skip_llms=true").splitlines()
+    listing = snakemake(folder, TARGET, "--summary", "--config", "skip_llms=true").output.splitlines()
     columns = [line.split("\t") for line in listing if line.startswith("results/")]
     maker = {fields[0]: fields[3] for fields in columns}
 
@@ -33,22 +34,23 @@ def critical_path(folder: Path) -> tuple[float, float]:
 def _yaib_to_leaderboard(work: Path, data: Path) -> Row:
     work.mkdir()
     configure_yaib_aki(work, data)
-    seconds = best_seconds(lambda: snakemake(work, TARGET), 1)
+    cost = snakemake(work, TARGET)
     auroc = pl.read_csv(work / TARGET).filter(test_set="full")["auroc"].item()
     fit = json.loads((work / "results/models/lightgbm/aki/demo/model.json").read_text())["fit_seconds"]
-    measured = f"{seconds:.1f} s, {seconds / fit:.1f} times its fit; AUROC {auroc:.3f}"
+    measured = f"{cost.seconds:.1f} s, {cost.seconds / fit:.1f} times its fit; {cost.peak_gb:.2f} GB; AUROC {auroc:.3f}"
     return row("YAIB cohort to a scored LightGBM", "against the fit alone", measured, None)
 
 
 def run(work: Path, data: Path, full: bool) -> list[Row]:
     default, empty = work / "default", work / "empty"
     skip = ["--config", "skip_llms=true"]
-    without_llm = best_seconds(lambda: snakemake(default, TARGET, *skip), 1)
+    without_llm = snakemake(default, TARGET, *skip).seconds
     longest, total = critical_path(default)
-    with_llm = without_llm + best_seconds(lambda: snakemake(default, TARGET), 1)
+    with_llm = without_llm + snakemake(default, TARGET).seconds
     empty.mkdir()
     (empty / "Snakefile").write_text("rule all:\n    input: []\n")
-    bare = best_seconds(lambda: snakemake(empty, snakefile=empty / "Snakefile"))
+    profile = ["--workflow-profile", str(bundled.ROOT / "profiles/default")]
+    bare = best_seconds(lambda: snakemake(empty, *profile, snakefile=empty / "Snakefile"))
     idle = best_seconds(lambda: snakemake(default, TARGET))
 
     pulse = read_yaml(bundled.CONFIG / "pulse.yaml")
@@ -57,14 +59,18 @@ def run(work: Path, data: Path, full: bool) -> list[Row]:
         for each in pulse["datasets"]
     ]
     (work / "pulse.yaml").write_text(json.dumps(pulse))
-    planning = best_seconds(
-        lambda: snakemake(work / "pulse", TARGET, "-n", "--configfile", str(work / "pulse.yaml")), 2
-    )
+    planning = snakemake(work / "pulse", TARGET, "-n", "--configfile", str(work / "pulse.yaml"))
+    jobs = re.findall(r"^total +(\d+)$", planning.output, re.MULTILINE)[0]
     return [
         _yaib_to_leaderboard(work / "yaib", data),
         row("Default run without its LLM", "under 4 minutes", f"{without_llm:.0f} s", without_llm < 240),
         row("Default run, the LLM added afterwards", "under 10 minutes", f"{with_llm:.0f} s", with_llm < 600),
         row("Critical path, default run without its LLM", "", f"{longest / total:.0%} of {total:.0f} s of work", None),
         row("Nothing to do", "2 times an empty run", f"{idle / bare:.1f} times ({idle:.1f} s)", idle <= 2 * bare),
-        row("Planning config/pulse.yaml", "under 15 s", f"{planning:.1f} s", planning < 15),
+        row(
+            "Planning config/pulse.yaml",
+            "under 15 s",
+            f"{planning.seconds:.1f} s for {jobs} jobs",
+            planning.seconds < 15,
+        ),
     ]

@@ -42,7 +42,7 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path, seed):
     rows = [ROW | {"id": rng.randrange(2**62), "value": rng.random(), "text": text() or None} for _ in range(80)]
     with gzip.open(tmp_path / "t.csv.gz", "wt", encoding="utf-8", newline="") as stream:
         options = {"lineterminator": rng.choice(["\n", "\r\n"]), "quoting": rng.choice([0, csv.QUOTE_ALL])}
-        writer = csv.DictWriter(stream, rng.sample([*ROW, "unused"], 5), **options)
+        writer = csv.DictWriter(stream, rng.sample([*ROW, "unused"], 5), delimiter=",;\t|"[seed % 4], **options)
         writer.writeheader()
         writer.writerows(row | {"unused": text()} for row in rows)
     assert read(tmp_path / "t.csv.gz", threads=1 + seed % 3) == rows
@@ -106,6 +106,17 @@ def test_parquet_of_other_types_reads_the_same(tmp_path):
     assert read(tmp_path / "t.parquet") == [ROW]
 
 
-def test_a_column_that_is_there_twice_is_refused(tmp_path):
-    with pytest.raises(InputError, match="several columns named value"):
-        read(written(tmp_path, b"VALUE," + HEADER + b"2," + LINE))
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"VALUE," + HEADER + b"2," + LINE, "several columns named value"),
+        (b"Export of 3 May\n" + HEADER + LINE, "first line must name them"),
+        ((HEADER + LINE).decode().encode("utf-16"), "not UTF-8"),
+        ((HEADER + LINE).replace(b"\n", b"\r"), "LF or CRLF"),
+        (HEADER + LINE * 99, "spreadsheet's last row"),
+    ],
+)
+def test_a_file_that_another_program_has_changed_is_refused(tmp_path, monkeypatch, content, message):
+    monkeypatch.setattr(blocks, "SPREADSHEET_ROWS", 100)
+    with pytest.raises(InputError, match=message):
+        read(written(tmp_path, content))

@@ -255,3 +255,9 @@ def test_dos_features_on_a_worked_hour(tmp_path):
         "rhythm_recent_6h": "V Paced",
     }
     assert built.table("dos/pool.parquet").select(*expected).to_dicts() == [expected]
+
+
+def test_a_death_is_read_in_any_letter_case(tmp_path):
+    statuses = ["Expired", "EXPIRED ", "expired", "Alive", None]
+    patients = [{"patientunitstayid": 1 + stay, "unitdischargestatus": status} for stay, status in enumerate(statuses)]
+    assert eicu_stays(tmp_path, patients).stays["died_icu"].to_list() == [True, True, True, False, False]

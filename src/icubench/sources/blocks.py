@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -15,17 +14,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-from isal import igzip, isal_zlib
 
 from icubench.errors import InputError
 from icubench.parallel import Progress, streamed
-from icubench.sources.layout import Table, csv_header, require_columns
+from icubench.sources.headers import REMEDY, Header, is_parquet, opened, read_header
+from icubench.sources.layout import Table
 
 T = TypeVar("T")
 TYPES = {"int": pa.int64(), "number": pa.float64(), "text": pa.string(), "time": pa.timestamp("us")}
 BLOCK_BYTES = 16 << 20
 BLOCK_ROWS = 200_000
 MAX_ROW_BYTES = 1_000_000
+SPREADSHEET_ROWS = 1_048_576
 
 
 class _BadRow(Exception):
@@ -46,15 +46,6 @@ def schema_of(table: Table) -> pa.Schema:
     return pa.schema({name: TYPES[kind] for name, kind in table.columns.items()})
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, EOFError, isal_zlib.IsalError, pa.ArrowException) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise InputError(f"{path} is cut off or damaged ({cause}). Download or export it again.") from None
-
-
 def _converted(rows: pa.Table, table: Table) -> pa.Table:
     """The slow way, for a block whose columns are not quite of the declared types."""
     from icubench.sources.conversion import convert
@@ -68,37 +59,37 @@ def _converted(rows: pa.Table, table: Table) -> pa.Table:
     return pa.table(columns).cast(schema_of(table))
 
 
-def _read_csv(text: bytes, names: list[str], schema: pa.Schema) -> pa.Table:
+def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.py_buffer(text),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
-        pyarrow.csv.ParseOptions(newlines_in_values=True),
+        pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=len(text) + 1),
+        pyarrow.csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=True),
         pyarrow.csv.ConvertOptions(
             column_types=schema, include_columns=schema.names, null_values=[""], strings_can_be_null=True
         ),
     )
 
 
-def _parse_csv(text: bytes, names: list[str], table: Table, quotes_paired: bool) -> pa.Table:
+def _parse_csv(text: bytes, header: Header, table: Table, quotes_paired: bool) -> pa.Table:
     if not quotes_paired:
-        _require_closed_quotes(text)
+        _require_closed_quotes(text, header)
     try:
-        return _read_csv(text, names, schema_of(table))
+        return _read_csv(text, header, schema_of(table))
     except pa.ArrowInvalid:
         pass
     try:
-        return _converted(_read_csv(text, names, pa.schema(dict.fromkeys(table.columns, pa.string()))), table)
+        return _converted(_read_csv(text, header, pa.schema(dict.fromkeys(table.columns, pa.string()))), table)
     except pa.ArrowInvalid as error:
         row, fields = re.search(r"Row #(\d+)", str(error)), re.search(r"Expected \d+ columns, got (\d+)", str(error))
-        cause = f"it has {fields[1]} fields and the header {len(names)}" if fields else "it is not UTF-8 text"
+        cause = f"it has {fields[1]} fields and the header {len(header.names)}" if fields else "it is not UTF-8 text"
         raise _BadRow(int(row[1]) - 1 if row else 0, cause) from None
 
 
-def _require_closed_quotes(text: bytes) -> None:
+def _require_closed_quotes(text: bytes, header: Header) -> None:
     """Arrow would take every row after an open quote for one field. A quote inside a bare field is harmless."""
     rows = 0
     try:
-        for _ in csv.reader(io.StringIO(text.decode("latin-1"), newline=""), strict=True):
+        for _ in csv.reader(io.StringIO(text.decode("latin-1"), newline=""), delimiter=header.delimiter, strict=True):
             rows += 1
     except csv.Error:
         raise _BadRow(rows, "a quote is not closed") from None
@@ -118,13 +109,11 @@ def _whole_rows(stream: BinaryIO) -> Iterator[tuple[bytes, bool]]:
 
 
 def _csv_blocks(path: Path, table: Table) -> Iterator[_Block]:
-    names = header(path, table)
-    with _reading(path), path.open("rb") as file:
-        # Only one thread can inflate a stream, and ISA-L does it several times as fast as zlib.
-        stream = igzip.open(file) if path.suffix.lower() == ".gz" else file
+    header = read_header(path, table)
+    with opened(path) as (file, stream):
         stream.readline()
         for text, quotes_paired in _whole_rows(stream):
-            yield _Block(file.tell(), partial(_parse_csv, text, names, table, quotes_paired))
+            yield _Block(file.tell(), partial(_parse_csv, text, header, table, quotes_paired))
 
 
 def _parse_batch(batch: pa.RecordBatch, table: Table) -> pa.Table:
@@ -133,23 +122,12 @@ def _parse_batch(batch: pa.RecordBatch, table: Table) -> pa.Table:
 
 
 def _parquet_blocks(path: Path, table: Table) -> Iterator[_Block]:
-    names = header(path, table)
-    with _reading(path), path.open("rb") as file:
+    names = read_header(path, table).names
+    with opened(path) as (file, _):
         stored = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
         wanted = [stored.schema_arrow.names[names.index(name)] for name in table.columns]
         for batch in stored.iter_batches(BLOCK_ROWS, columns=wanted, use_threads=False):
             yield _Block(file.tell(), partial(_parse_batch, batch.select(wanted), table))
-
-
-def header(path: Path, table: Table) -> list[str]:
-    """The file's column names in lower case, if the table's are among them."""
-    if path.suffix.lower() == ".parquet":
-        with _reading(path), path.open("rb") as file:
-            names = [name.strip().lower() for name in pyarrow.parquet.read_schema(file).names]
-    else:
-        names = csv_header(path)
-    require_columns(path, names, table)
-    return names
 
 
 def each_block(use: Callable[[pa.Table], T], files: list[Path], table: Table, threads: int, title: str) -> Iterator[T]:
@@ -162,17 +140,17 @@ def each_block(use: Callable[[pa.Table], T], files: list[Path], table: Table, th
     sizes = [path.stat().st_size for path in files]
     progress = Progress(title, sum(sizes))
     for path, bytes_before in zip(files, accumulate(sizes, initial=0), strict=False):
-        blocks, rows_before = _parquet_blocks if path.suffix.lower() == ".parquet" else _csv_blocks, 0
+        blocks, rows_before = _parquet_blocks if is_parquet(path) else _csv_blocks, 0
         try:
             for position, count, result in streamed(work, blocks(path, table), threads):
                 rows_before += count
                 progress.reach(bytes_before + position)
                 yield result
         except _BadRow as bad:
-            raise InputError(
-                f"{path}, row {rows_before + bad.row + 1:,} below the header: {bad}. "
-                "Use the file as PhysioNet ships it, or download it again."
-            ) from None
+            row = rows_before + bad.row + 1
+            raise InputError(f"{path}, row {row:,} below the header: {bad}. {REMEDY}") from None
+        if rows_before == SPREADSHEET_ROWS - 1 and not is_parquet(path):
+            raise InputError(f"{path} ends on a spreadsheet's last row, so one has cut it off. {REMEDY}")
 
 
 def read_table(files: list[Path], table: Table) -> pa.Table:

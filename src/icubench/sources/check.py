@@ -7,8 +7,9 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import load_mapping
 from icubench.errors import InputError
 from icubench.sources import scan
-from icubench.sources.blocks import each_block, header, read_table
+from icubench.sources.blocks import each_block, read_table
 from icubench.sources.files import own_files
+from icubench.sources.headers import read_header
 from icubench.sources.layout import DATABASES, Layout, Table, find_tables, load_layout, require_tables
 from icubench.sources.sheets import batches
 from icubench.variables import HOURLY
@@ -18,7 +19,7 @@ _HIRID_DICTIONARY = "hirid_variable_reference.csv"
 
 def _first_rows(files: list[Path], table: Table) -> None:
     for path in files:
-        header(path, table)
+        read_header(path, table)
     next(each_block(len, files[:1], table, 1, files[0].name), None)
 
 

@@ -5,7 +5,7 @@ import polars as pl
 from icubench.clinical.signals import PRESSORS
 from icubench.config.protocols import Extraction
 from icubench.sources.layout import load_layout
-from icubench.sources.records import Records, is_antibiotic, is_systemic, named, number, sex, with_concepts
+from icubench.sources.records import Records, is_antibiotic, is_systemic, named, number, says, sex, with_concepts
 from icubench.sources.shards import Shard
 
 _RICU_MCG_PER_ML = {"norepi": 32.0, "epi": 40.0, "dopa": 1600.0, "dobu": 2000.0}
@@ -17,7 +17,7 @@ class _Eicu:
         self.shard, self.choices, self.layout = shard, choices, load_layout("eicu")
         self.patient = self._read("patient")
         self.medication = self._read("medication")
-        died = pl.col("unitdischargestatus").str.strip_chars().eq_missing("Expired")
+        died = says("unitdischargestatus", "expired")
         self.records = Records(
             self.patient.with_columns(
                 sex("gender"),
@@ -28,7 +28,7 @@ class _Eicu:
                 hospital="hospitalid",
                 charts_drugs=pl.col("stay_id").is_in(self.medication["stay_id"].unique().implode()),
                 died_icu=died,
-                died_hospital=died | pl.col("hospitaldischargestatus").str.strip_chars().eq_missing("Expired"),
+                died_hospital=died | says("hospitaldischargestatus", "expired"),
                 death_minute=pl.when(died).then("unitdischargeoffset"),
             )
         )
@@ -133,7 +133,7 @@ class _Eicu:
         self.records.add_spans(name, self.mapped(name, orders))
         coded = pl.col("drughiclseqno").is_in(self.layout.tables[name].antibiotic_codes)
         orders = orders.filter(is_antibiotic("drugname").fill_null(coded)).filter(is_systemic("routeadmin"))
-        standing = pl.col("drugordercancelled").str.strip_chars().ne_missing("Yes")
+        standing = ~says("drugordercancelled", "yes")
         self.records.add_spans(name, self.records.keep(name, orders.with_columns(named("abx")), standing, "cancelled"))
 
 

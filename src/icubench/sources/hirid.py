@@ -5,7 +5,7 @@ import polars as pl
 from icubench.clinical.signals import PRESSORS
 from icubench.config.protocols import Extraction
 from icubench.sources.layout import load_layout
-from icubench.sources.records import Records, minutes, named, sex, with_concepts
+from icubench.sources.records import Records, minutes, named, says, sex, with_concepts
 from icubench.sources.shards import Shard
 
 _OBSERVED, _GIVEN = "observation_tables", "pharma_records"
@@ -63,7 +63,7 @@ def read(shard: Shard, choices: Extraction) -> Records:
     ends = observed.group_by("stay_id").agg(
         outtime=pl.col("datetime").max(), last_vital=pl.col("datetime").filter(vital).max()
     )
-    died = pl.col("discharge_status").str.strip_chars().eq_missing("dead")
+    died = says("discharge_status", "dead")
     records = Records(
         general.join(ends, on="stay_id", how="left").with_columns(
             sex("sex"),

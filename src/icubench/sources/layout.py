@@ -1,10 +1,7 @@
 """What a public database holds, as its file in concepts/ declares it, and where those tables are in a folder."""
 
-import csv
-import gzip
 import os
 import re
-import zlib
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -15,7 +12,6 @@ from icubench.errors import InputError
 CONCEPTS = Path(__file__).with_name("concepts")
 DATABASES = ("mimic_iv", "mimic_iii", "eicu", "hirid")
 SUFFIXES = (".parquet", ".csv.gz", ".csv")
-_MAX_HEADER = 100_000
 
 
 class Concept(Settings):
@@ -138,22 +134,3 @@ def require_tables(folder: Path, source: str) -> dict[str, list[Path]]:
             f"{folder} lacks these {title} tables: {', '.join(missing)}. Add them as .csv.gz, .csv or .parquet."
         )
     return found
-
-
-def csv_header(path: Path) -> list[str]:
-    """Column names in lower case."""
-    try:
-        with (gzip.open if path.name.lower().endswith(".gz") else open)(path, "rb") as stream:
-            line = stream.readline(_MAX_HEADER).decode("utf-8-sig")
-        return [name.strip().lower() for name in next(csv.reader([line]), [])]
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f"{path} cannot be read: {error}. Download it again.") from None
-
-
-def require_columns(path: Path, present: list[str], table: Table) -> None:
-    if missing := [name for name in table.columns if name not in present]:
-        raise InputError(
-            f"{path} lacks these columns: {', '.join(missing)}. Use the comma-separated file as PhysioNet ships it."
-        )
-    if repeated := [name for name in table.columns if present.count(name) > 1]:
-        raise InputError(f"{path} has several columns named {repeated[0]}. Use the file as PhysioNet ships it.")

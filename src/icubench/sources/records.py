@@ -60,6 +60,11 @@ def number(column: str) -> pl.Expr:
     return pl.col(column).str.strip_chars(" %").cast(pl.Float64, strict=False)
 
 
+def says(column: str, word: str) -> pl.Expr:
+    """Whether a status column holds the lower-case word. An empty one does not."""
+    return pl.col(column).str.strip_chars().str.to_lowercase().eq_missing(word)
+
+
 def sex(column: str) -> pl.Expr:
     spellings = {"f": "Female", "female": "Female", "m": "Male", "male": "Male"}
     return pl.col(column).str.strip_chars().str.to_lowercase().replace_strict(spellings, default=None).alias("sex")

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from icubench.config.datasets import DatasetSpec
 from icubench.errors import InputError
-from icubench.sources.blocks import each_block, header, read_table, schema_of
+from icubench.sources.blocks import each_block, read_table, schema_of
+from icubench.sources.headers import read_header
 from icubench.sources.layout import Layout, Table, antibiotics, load_layout, require_tables
 from icubench.sources.shards import Budget, shard_writer
 
@@ -82,7 +83,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
     layout, found = load_layout(dataset.source), require_tables(dataset.folder, dataset.source)
     for name, files in found.items():  # a fault in the last table should not cost an hour's wait
         for path in files:
-            header(path, layout.tables[name])
+            read_header(path, layout.tables[name])
     check_labels(layout, found)
     stays = read_stays(layout, found[layout.stays])
     # Most patients of MIMIC's hospital tables were never in the ICU.

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import pyarrow as pa
 from icubench.errors import InputError
 from icubench.files import read_json, write_json
 
+Write = Callable[[pa.Table, np.ndarray, np.ndarray], None]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # spreads ids evenly, whatever their step
 
 
@@ -56,7 +58,15 @@ def shards_of(folder: Path) -> list[Shard]:
     return [shard for shard in every if shard.has(about["stays_table"])]
 
 
-Write = Callable[[pa.Table, np.ndarray, np.ndarray], None]
+def _by_shard(rows: pa.Table, places: np.ndarray, ids: np.ndarray, shards: int) -> Iterator[tuple[int, pa.Table]]:
+    scattered = ids.astype(np.uint64) * _GOLDEN >> 32
+    numbers = (scattered * shards >> 32).astype(np.uint16)
+    order = places[np.argsort(numbers, kind="stable")]
+    # Given the NumPy array itself, Arrow would first import pandas.
+    rows = rows.take(pa.Array.from_buffers(pa.int64(), len(order), [None, pa.py_buffer(order)]))
+    for number, (start, stop) in enumerate(pairwise([0, *np.bincount(numbers).cumsum().tolist()])):
+        if stop > start:
+            yield number, rows.slice(start, stop - start)
 
 
 @contextmanager
@@ -67,16 +77,9 @@ def shard_writer(folder: Path, schema: pa.Schema, shards: int, part: int = 0) ->
     lock, options = threading.Lock(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
     def write(rows: pa.Table, places: np.ndarray, ids: np.ndarray) -> None:
-        shard = ((ids.astype(np.uint64) * _GOLDEN >> np.uint64(32)) * np.uint64(shards) >> np.uint64(32)).astype(
-            np.uint16
-        )
-        rows = rows.take(places[np.argsort(shard, kind="stable")])
-        sizes = np.bincount(shard)
-        with lock:
-            for number, start in zip(
-                np.flatnonzero(sizes).tolist(), (np.cumsum(sizes) - sizes)[sizes > 0], strict=True
-            ):
-                for batch in rows.slice(start, sizes[number]).to_batches():
+        for number, share in _by_shard(rows, places, ids, shards):
+            for batch in share.to_batches():
+                with lock:
                     batches[number].append(writer.stats.num_record_batches)
                     writer.write_batch(batch)
 
