@@ -5,8 +5,6 @@ rerun-incomplete: true
 nolock: true
 # The default scheduler spends longer on choosing small jobs than they take to run.
 scheduler: greedy
-# Snakemake waits one such span before it exits.
-max-jobs-per-timespan: 100/100ms
 # A touched result up to this size is judged by its content.
 max-checksum-file-size: 100MB
 # Each job says what it is doing; Snakemake's own listing of it would add its whole spec.
