@@ -1,5 +1,5 @@
 # For `--sdm conda`. The versions are those of uv.lock; a test keeps them in step.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
