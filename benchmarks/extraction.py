@@ -5,6 +5,9 @@ import os
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -34,21 +37,30 @@ def _cpu_seconds() -> float:
     return sum(os.times()[:4])
 
 
+def _replicate_table(path: Path, target: Path, copies: int) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    rows = pl.read_csv(path, infer_schema=False)
+    ids = [column for column in _IDS if column in rows.columns]
+    rows = rows.with_columns(pl.col(ids).cast(pl.Int64))
+    with target.open("wb") as stream:
+        stream.write(gzip.compress(rows.clear().write_csv().encode()))
+        for copy in range(copies):
+            renamed = rows.with_columns(pl.col(ids) + copy * 10**8, pl.col("^uniquepid$") + f"-{copy}")
+            renamed.write_csv(
+                stream, include_header=False, compression="gzip", compression_level=3, check_extension=False
+            )
+
+
 def replicate(demo: Path, source: str, copies: int, folder: Path) -> None:
     """Every column of every table that is read, as .csv.gz."""
-    for name, (path,) in require_tables(demo, source).items():
-        target = folder / path.relative_to(demo)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        rows = pl.read_csv(path, infer_schema=False)
-        ids = [column for column in _IDS if column in rows.columns]
-        rows = rows.with_columns(pl.col(ids).cast(pl.Int64))
-        with target.open("wb") as stream:
-            stream.write(gzip.compress(rows.clear().write_csv().encode()))
-            for copy in range(copies if load_layout(source).tables[name].by else 1):
-                renamed = rows.with_columns(pl.col(ids) + copy * 10**8, pl.col("^uniquepid$") + f"-{copy}")
-                renamed.write_csv(
-                    stream, include_header=False, compression="gzip", compression_level=3, check_extension=False
-                )
+    tables = load_layout(source).tables
+    with ThreadPoolExecutor(THREADS) as pool:
+        writing = [
+            pool.submit(_replicate_table, path, folder / path.relative_to(demo), copies if tables[name].by else 1)
+            for name, (path,) in require_tables(demo, source).items()
+        ]
+    for each in writing:
+        each.result()
 
 
 def bare_scan(folder: Path, source: str) -> float:
@@ -112,14 +124,22 @@ def measure(work: Path, demo: Path, source: str, copies: int) -> tuple[Row, dict
     ), costs
 
 
-def run(work: Path, data: Path, full: bool) -> list[Row]:
-    rows = []
-    for source, (demo, (small, large), full_size) in RUNS.items():
-        results = {copies: measure(work, data / demo, source, copies) for copies in (small, large, *[full_size] * full)}
-        rows += [result for copies, (result, _) in results.items() if copies > 1]
-        growth = {name: cost.seconds / results[small][1][name].seconds for name, cost in results[large][1].items()}
-        worst = max(growth, key=lambda name: growth[name])
-        work_name = f"Ten times the data, {load_layout(source).title} ({small} to {large} times the demo)"
-        measured = f"at most {growth[worst]:.1f} times ({worst})"
-        rows.append(row(work_name, "at most 11 times the time, at every stage", measured, growth[worst] <= 11))
-    return rows
+def _growth(source: str, small: int, large: int, costs: dict[int, dict[str, Cost]]) -> Row:
+    """Scaled to ten times the data, where the step is another."""
+    step = large / small / 10
+    growth = {name: cost.seconds / costs[small][name].seconds / step for name, cost in costs[large].items()}
+    worst = max(growth, key=lambda name: growth[name])
+    work = f"Ten times the data, {load_layout(source).title} ({small} to {large} times the demo)"
+    measured = f"at most {growth[worst]:.1f} times ({worst})"
+    return row(work, "at most 11 times the time, at every stage", measured, growth[worst] <= 11)
+
+
+def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
+    for source, (demo, usual, full_size) in RUNS.items():
+        costs = {}
+        for copies in (*usual, *[full_size] * full):
+            result, costs[copies] = measure(work, data / demo, source, copies)
+            if copies > 1:
+                yield result
+        for small, large in pairwise(costs):
+            yield _growth(source, small, large, costs)
