@@ -51,7 +51,8 @@ def cost_of(command: list[str], **options: Any) -> Cost:
         process = psutil.Popen(command, stdout=output, stderr=output, **options)
         while process.poll() is None:
             peak = max(peak, _resident_gb(process))
-            time.sleep(0.05)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.25)
         seconds = time.perf_counter() - started
         output.seek(0)
         if process.returncode:

@@ -48,7 +48,7 @@ def run(work: Path, data: Path, full: bool) -> list[Row]:
     longest, total = critical_path(default)
     with_llm = without_llm + snakemake(default, TARGET).seconds
     empty.mkdir()
-    (empty / "Snakefile").write_text("rule all:\n    input: []\n")
+    (empty / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
     profile = ["--workflow-profile", str(bundled.ROOT / "profiles/default")]
     bare = best_seconds(lambda: snakemake(empty, *profile, snakefile=empty / "Snakefile"))
     idle = best_seconds(lambda: snakemake(default, TARGET))

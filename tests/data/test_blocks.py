@@ -63,6 +63,11 @@ def test_other_programs_spellings_read_the_same(tmp_path, line):
     assert read(written(tmp_path, HEADER + LINE * 9 + line)) == [ROW] * 10
 
 
+@pytest.mark.parametrize("rows", range(6))
+def test_empty_lines_are_no_rows_even_where_they_fill_a_block(tmp_path, rows):
+    assert read(written(tmp_path, HEADER + LINE * rows + b"\r\n" * 200)) == [ROW] * rows
+
+
 def test_a_quote_inside_a_bare_field_is_text(tmp_path):
     content = HEADER + LINE * 9 + LINE.replace(b",a", b',5" tall') + LINE * 9
     assert read(written(tmp_path, content)) == [ROW] * 9 + [ROW | {"text": '5" tall'}] + [ROW] * 9

@@ -215,7 +215,7 @@ def test_a_probable_unit_error_is_flagged(tmp_path):
     rows = [f"7,2024-03-01 {hour:02}:10,{row}\n" for hour in range(24) for row in ("Crea,90,mg/dL", "Trop,14,ng/mL")]
     built = export_of(tmp_path, EVENTS + "".join(rows), STAYS.replace("08:00", "00:00"))
     warnings = dict(built.table("coverage.csv").select("variable", "warning").rows())
-    assert warnings["crea"] == "probable unit error: expected mg/dL, but 24 rows were out of range"
+    assert warnings["crea"] == "probable unit error: expected mg/dL, but many rows were out of range"
     assert warnings["tnt"] == "probable unit error: expected ng/mL, but the median is 14"
     assert (warnings["na"], warnings["hr"]) == (None, "never measured")
 
@@ -311,3 +311,14 @@ def test_an_export_invents_a_clock_for_eicu_and_refuses_a_patient_in_two_splits(
     peers.samples("mortality")
     with pytest.raises(InputError, match="in two splits"):
         export(peers.folder / "stays.parquet", peers.folder / "mortality/samples.parquet", tmp_path / "meds")
+
+
+def test_an_empty_meds_stay_does_not_swallow_the_next(tmp_path):
+    moves = [(1, "ADMISSION"), (1, "DISCHARGE"), (20, "ADMISSION"), (22, "DISCHARGE"), (22, "ADMISSION")]
+    rows = [
+        {"subject_id": 1, "time": datetime(2024, 1, day), "code": f"ICU_{move}", "numeric_value": 0.0}
+        for day, move in [*moves, (25, "DISCHARGE")]
+    ]
+    pl.DataFrame(rows).write_parquet(tmp_path / "data/0.parquet", mkdir=True)
+    (tmp_path / "mapping.yaml").write_text("variables: {hr: Pulse}")
+    assert run("meds", tmp_path, tmp_path / "out").stays["los_hours"].to_list() == [48, 72]

@@ -1,7 +1,7 @@
 """The data stage's part of the plan: which dataset serves which task, and each job's spec and resources."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -102,9 +102,11 @@ class DataPlan:
                 return "a YAIB cohort's labels are fixed, and this task's settings differ from theirs"
         return None
 
+    @cache
     def dataset_key(self, dataset: str) -> str:
         return digest(self.resample_spec(dataset))
 
+    @cache
     def task_key(self, dataset: str, task: str) -> str:
         return digest(self.task_spec(dataset, task))
 

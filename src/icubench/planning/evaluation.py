@@ -1,6 +1,6 @@
 """The jobs that turn predictions into the leaderboard and the report."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ class EvaluationPlan:
         self._plan = plan
         self.entries = {entry.stem: entry for entry in entries}
 
+    @cache
     def metrics_spec(self, stem: str) -> str:
         entry, config = self.entries[stem], self._plan.config
         return fingerprint.spec(

@@ -1,5 +1,6 @@
 """The jobs of models that are fitted to labels: fit, transfer, further seeds, the day-zero curve and scores."""
 
+from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +62,7 @@ class FittedPlan:
                 ]
         return entries
 
+    @cache
     def _code(self, name: str, script: str) -> str:
         module = self.model(name).class_path.rpartition(".")[0]
         if fingerprint.module_file(module):
@@ -94,9 +96,11 @@ class FittedPlan:
     def fit_spec(self, model: str, task: str, trained_on: str) -> str:
         return fingerprint.spec(**self._training(model, task, trained_on, "fit"))
 
+    @cache
     def key(self, model: str, task: str, trained_on: str) -> str:
         return fingerprint.digest(self.fit_spec(model, task, trained_on))
 
+    @cache
     def transfer_spec(self, model: str, task: str, trained_on: str, dataset: str) -> str:
         return fingerprint.spec(
             cohort=self._plan.cohort(dataset, task),

@@ -1,6 +1,7 @@
 """The jobs of LLMs: one for each model file, so that a model loads once for all its methods, tasks and datasets."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,6 @@ class LlmPlan:
     def __init__(self, plan: "Plan") -> None:
         self._plan, self.settings = plan, plan.config.llm
         self.notes: list[str] = []
-        self._checked: set[str] = set()
         for name in self.settings.overrides:
             find_file("models", name, "'llm.overrides'")
         self.jobs = {name: job for name in plan.llms if (job := self._job(name)).entries}
@@ -86,6 +86,7 @@ class LlmPlan:
                     "If their weights differ, give each a 'revision'"
                 )
 
+    @cache
     def model(self, name: str) -> LlmSpec:
         """A model file, with the config's overrides."""
         spec = self._plan.model(name)
@@ -162,17 +163,16 @@ class LlmPlan:
                 for name in names:
                     privacy.require_leave(name, self.model(name), dataset, level, self.settings)
 
-    def _code(self, method: str, models: dict[str, LlmSpec]) -> str:
+    @cache
+    def _code(self, method: str, backends: frozenset[str]) -> str:
         entry = METHODS[method]
-        if method not in self._checked:
-            self._checked.add(method)
-            llm_methods.load_wording()
-            for name in entry.settings:
-                llm_methods.load_settings(name)
+        llm_methods.load_wording()  # a fault in these files is to stop the plan, not a job
+        for name in entry.settings:
+            llm_methods.load_settings(name)
         return fingerprint.code(
             fingerprint.script("llm"),
             f"icubench.methods.{entry.module}",
-            *sorted({BACKEND_MODULES[spec.backend] for spec in models.values()}),
+            *sorted(BACKEND_MODULES[backend] for backend in backends),
             *llm_methods.template_files(entry.templates),
             *map(llm_methods.settings_file, entry.settings),
             *([llm_methods.wording_file()] if entry.data == "hourly" else []),
@@ -204,7 +204,7 @@ class LlmPlan:
             plan.config.seed,
             plan.cohort_key(dataset, task),
             plan.fitted.key(spec.hybrid_model, task, trained_on) if fitted else None,
-            self._code(method, models),
+            self._code(method, frozenset(each.backend for each in models.values())),
         )
         baseline = spec.hybrid_model if fitted else None
         entry = Entry(job.name, method, task, trained_on, dataset, test_sets, key, (job.log,), baseline)

@@ -1,6 +1,7 @@
 """Everything that a config asks for, worked out before any job runs."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,7 @@ class Plan:
         spec = self.tasks[task]
         return {"dataset": dataset, "task": task, "kind": spec.kind, "window_hours": spec.window_hours}
 
+    @cache
     def arrays_key(self, dataset: str) -> str:
         self.require(dataset)
         return fingerprint.digest(self.data.dataset_key(dataset), fingerprint.code(fingerprint.script("arrays")))
@@ -79,6 +81,7 @@ class Plan:
         features = f"{task}/pool.parquet" if self.tasks[task].kind == "dos" else "arrays"
         return [f"results/data/{dataset}/{task}/samples.parquet", f"results/data/{dataset}/{features}"]
 
+    @cache
     def samples_key(self, dataset: str, task: str) -> str:
         arrays = None if self.tasks[task].kind == "dos" else self.arrays_key(dataset)
         return fingerprint.digest(self.cohort(dataset, task), self.data.task_key(dataset, task), arrays)
@@ -95,6 +98,7 @@ class Plan:
         draws = [] if self.tasks[task].kind == "dos" else [f"results/data/{dataset}/{task}/draws.parquet"]
         return self.sample_files(dataset, task) + draws
 
+    @cache
     def cohort_key(self, dataset: str, task: str) -> str:
         draws = None if self.tasks[task].kind == "dos" else self.draws_spec(dataset, task)
         return fingerprint.digest(self.samples_key(dataset, task), draws)

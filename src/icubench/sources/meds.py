@@ -63,6 +63,9 @@ def _stays(rows: pl.LazyFrame, codes: MedsCodes) -> pl.DataFrame:
         allow_exact_matches=False,
         check_sortedness=False,
     )
+    # A discharge at the moment of admission ends the stay before. If there is none, it ends this one, which is empty.
+    unclaimed = discharges.join(stays, on=["subject_id", "outtime"], how="anti").rename({"outtime": "intime"})
+    stays = stays.join(unclaimed, on=["subject_id", "intime"], how="anti", maintain_order="left")
     # Admitted again before any discharge: a move between units, within one stay.
     stays = stays.unique(["subject_id", "outtime"], keep="first", maintain_order=True)
     return stays.join(people, on="subject_id", maintain_order="left").select(

@@ -42,7 +42,7 @@ def _warning(name: str, values: pl.Series, median: float | None, outside: int) -
     variable = VARIABLES[name]
     expected = f"probable unit error: expected {variable.unit or 'no unit'}"
     if outside >= _MIN_ROWS and outside > values.len() / 2:
-        return f"{expected}, but {outside:,} rows were out of range"
+        return f"{expected}, but many rows were out of range"  # the site shows this text, so no count
     if median is None:
         return "never measured"
     low, high = _ICU_MEDIANS.get(name) or (variable.normal[0] / 2, variable.normal[1] * 2)  # type: ignore[index]

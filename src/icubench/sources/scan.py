@@ -19,6 +19,7 @@ from icubench.sources.layout import Layout, Table, antibiotics, load_layout, req
 from icubench.sources.shards import Budget, shard_writer
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
+_STAY_IDS = ("stay_id", "icustay_id", "patientunitstayid", "patientid")
 # One thread inflates a gzip stream, and feeds about this many. Further threads go to further tables.
 _THREADS_PER_TABLE = 4
 
@@ -33,11 +34,10 @@ class _Wanted:
         self._is_mapped = cache(self._matches)
 
     def _matches(self, item: int | str | None) -> bool:
-        if isinstance(item, str):
-            return item.strip() in self._items or any(
-                re.search(pattern, item.strip(), re.I) for pattern in self._patterns
-            )
-        return item in self._items
+        if not isinstance(item, str):
+            return item in self._items
+        name = item.strip()
+        return name in self._items or any(re.search(pattern, name, re.I) for pattern in self._patterns)
 
     def places_and_ids(self, rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
         places = np.arange(len(rows))
@@ -67,9 +67,7 @@ def check_labels(layout: Layout, found: dict[str, list[Path]]) -> None:
 
 def read_stays(layout: Layout, files: list[Path]) -> pa.Table:
     stays = read_table(files, layout.tables[layout.stays])
-    stay = next(
-        name for name in ("stay_id", "icustay_id", "patientunitstayid", "patientid") if name in stays.schema.names
-    )
+    stay = next(name for name in _STAY_IDS if name in stays.schema.names)
     if not len(stays):
         raise InputError(f"{files[0]} holds no stays. Download it again.")
     ((commonest, rows),) = Counter(stays[stay].to_pylist()).most_common(1)
@@ -94,7 +92,10 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
         table = layout.tables[name]
         wanted, title = _Wanted(table, patients), f"{dataset.name}, {name}"
         with shard_writer(out / name, schema_of(table), budget.shards) as write:
-            keep = lambda rows: write(rows, *wanted.places_and_ids(rows))  # noqa: E731
+
+            def keep(rows: pa.Table) -> None:
+                write(rows, *wanted.places_and_ids(rows))
+
             list(each_block(keep, found[name], table, budget.threads // at_once, title))
 
     sizes = {name: sum(path.stat().st_size for path in found[name]) for name in found if layout.tables[name].by}
