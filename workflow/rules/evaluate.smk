@@ -12,7 +12,6 @@ rule evaluate:
         "../../envs/icubench.yaml"
     resources:
         mem_mb=needs.mem_mb("evaluate"),
-        runtime=needs.runtime("evaluate"),
     params:
         spec=lambda wildcards: plan.evaluation.metrics_spec(stem(wildcards)),
     shell:

@@ -31,7 +31,7 @@ class Growing:
 @dataclass(frozen=True)
 class Needs:
     mem_mb: Growing
-    minutes: Growing
+    minutes: Growing = Growing(30)
     mem_mb_per_thread: Growing = Growing(0)
 
 
@@ -43,8 +43,8 @@ NEEDS = {
     "arrays": Needs(Growing(1000, 500, limit=3000), Growing(10, 2)),
     "fit": Needs(Growing(1800, 2000, limit=12_000), Growing(30, 200, limit=1440)),
     "predict": Needs(Growing(1800, 500, limit=6000), Growing(10, 30)),
-    "evaluate": Needs(Growing(500, 300, limit=3000), Growing(10, 2)),
-    "pages": Needs(Growing(3000), Growing(30)),
+    "evaluate": Needs(Growing(500, 300, limit=3000)),
+    "pages": Needs(Growing(3000)),
 }
 
 
@@ -69,9 +69,8 @@ class JobSizes:
 
     def extract_mem_mb(self, wildcards: Any, threads: int, attempt: int) -> int:
         """A public database streams through in small blocks; a hospital's export is read in larger batches."""
-        return self.mem_mb("scan" if self._plan.data.is_public(wildcards.dataset) else "shards")(
-            wildcards, threads, attempt
-        )
+        kind = "scan" if self._plan.data.is_public(wildcards.dataset) else "shards"
+        return self.mem_mb(kind)(wildcards, threads, attempt)
 
     def shard_threads(self, wildcards: Any) -> int:
         """More threads than shards would idle, but two help all but the smallest."""

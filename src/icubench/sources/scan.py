@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +23,11 @@ SYNTHETIC_MARK = "SYNTHETIC.txt"
 _STAY_IDS = ("stay_id", "icustay_id", "patientunitstayid", "patientid")
 # One thread inflates a gzip stream, and feeds about this many. Further threads go to further tables.
 _THREADS_PER_TABLE = 4
+
+
+def _integers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """With -1 for none. Arrow's own conversion would first import pandas."""
+    return pl.Series(column).fill_null(-1).to_numpy()
 
 
 class _Wanted:
@@ -44,8 +50,8 @@ class _Wanted:
         if self._table.item and not self._table.keep_all:
             items = pc.dictionary_encode(rows[self._table.item].combine_chunks(), null_encoding="encode")
             mapped = np.array([self._is_mapped(item) for item in items.dictionary.to_pylist()], bool)
-            places = np.flatnonzero(mapped[items.indices.to_numpy()])
-        ids = rows[self._table.by].fill_null(-1).to_numpy()[places]
+            places = np.flatnonzero(mapped[_integers(items.indices)])
+        ids = _integers(rows[self._table.by])[places]
         if self._patients is None:
             return places, ids
         known = self._patients[np.searchsorted(self._patients, ids).clip(max=len(self._patients) - 1)] == ids
@@ -85,7 +91,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget) -> dict[str, Any]:
     check_labels(layout, found)
     stays = read_stays(layout, found[layout.stays])
     # Most patients of MIMIC's hospital tables were never in the ICU.
-    patients = np.unique(stays["subject_id"].fill_null(-1).to_numpy()) if "subject_id" in stays.schema.names else None
+    patients = np.unique(_integers(stays["subject_id"])) if "subject_id" in stays.schema.names else None
     at_once = max(1, budget.threads // _THREADS_PER_TABLE)
 
     def stage(name: str) -> None:
