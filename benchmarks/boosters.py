@@ -21,6 +21,9 @@ from icubench.features.cohort import Cohort
 from icubench.features.encoding import Encoder, Features
 from icubench.methods.training import Recipe, fit
 
+# No round adds memory or any of our time, so up to PULSE's 100 rounds our share only falls.
+ROUNDS = 30
+
 
 def _replicate(cohort: Cohort, folder: Path, copies: int) -> None:
     (folder / "aki").mkdir(parents=True)
@@ -46,11 +49,11 @@ def _measure(folder: Path, kind: str) -> dict[str, float]:
 
     cohort = Cohort(folder, "aki", "aki", 6)
     params = read_yaml(bundled.CONFIG / "models" / f"{kind}.yaml")["params"]
+    params |= {"n_estimators": ROUNDS, "early_stopping_rounds": ROUNDS}
     started = time.perf_counter()
     train, val = timed(cohort.split)("train"), timed(cohort.split)("val")
     with patch.object(Features, "rows", timed(Features.rows)), patch.object(Encoder, "fit", timed(Encoder.fit)):
-        # All 100 rounds, as on real data of this size; copies of a demo would stop early.
-        fit(Recipe(KINDS[kind], params | {"early_stopping_rounds": 100}, {}, 0, None, None, None, 0), train, val, 2)
+        fit(Recipe(KINDS[kind], params, {}, 0, None, None, None, 0), train, val, 2)
     return {
         "windows": len(train[1]),
         "seconds": time.perf_counter() - started,
@@ -68,7 +71,12 @@ def run(work: Path, data: Path, full: bool) -> list[Row]:
         measured = f"{got['gb']:.1f} GB; {share:.1%} of {got['seconds']:.0f} s"
         met = got["gb"] < 8 and share < 0.15 if full else None
         rows.append(
-            row(f"{kind} on {got['windows']:,} windows", "under 8 GB at 5 million; our share under 15%", measured, met)
+            row(
+                f"{kind} on {got['windows']:,} windows, {ROUNDS} rounds",
+                "under 8 GB at 5 million; our share under 15%",
+                measured,
+                met,
+            )
         )
     return rows
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def critical_path(folder: Path) -> tuple[float, float]:
     return max(map(chain, jobs)), sum(seconds.values())
 
 
-def _yaib_to_leaderboard(work: Path, data: Path) -> Row:
+def yaib_to_leaderboard(work: Path, data: Path) -> Row:
     work.mkdir()
     configure_yaib_aki(work, data)
     cost = snakemake(work, TARGET)
@@ -41,36 +42,36 @@ def _yaib_to_leaderboard(work: Path, data: Path) -> Row:
     return row("YAIB cohort to a scored LightGBM", "against the fit alone", measured, None)
 
 
-def run(work: Path, data: Path, full: bool) -> list[Row]:
-    default, empty = work / "default", work / "empty"
-    skip = ["--config", "skip_llms=true"]
-    without_llm = snakemake(default, TARGET, *skip).seconds
-    longest, total = critical_path(default)
-    with_llm = without_llm + snakemake(default, TARGET).seconds
+def nothing_to_do(finished: Path, empty: Path) -> Row:
     empty.mkdir()
     (empty / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
-    profile = ["--workflow-profile", str(bundled.ROOT / "profiles/default")]
-    bare = best_seconds(lambda: snakemake(empty, *profile, snakefile=empty / "Snakefile"))
-    idle = best_seconds(lambda: snakemake(default, TARGET))
+    bare = best_seconds(lambda: snakemake(empty, snakefile=empty / "Snakefile"))
+    idle = best_seconds(lambda: snakemake(finished, TARGET))
+    measured = f"{idle / bare:.1f} times ({idle:.1f} s against {bare:.1f} s)"
+    return row("Nothing to do", "2 times an empty run", measured, idle <= 2 * bare)
 
+
+def planning(work: Path) -> Row:
+    """In a new folder, where no digest of the code is remembered yet."""
     pulse = read_yaml(bundled.CONFIG / "pulse.yaml")
     pulse["datasets"] = [
         {"name": each["name"], "source": each["source"], "protocol": each["protocol"], "synthetic": {"stays": 100}}
         for each in pulse["datasets"]
     ]
     (work / "pulse.yaml").write_text(json.dumps(pulse))
-    planning = snakemake(work / "pulse", TARGET, "-n", "--configfile", str(work / "pulse.yaml"))
-    jobs = re.findall(r"^total +(\d+)$", planning.output, re.MULTILINE)[0]
-    return [
-        _yaib_to_leaderboard(work / "yaib", data),
-        row("Default run without its LLM", "under 4 minutes", f"{without_llm:.0f} s", without_llm < 240),
-        row("Default run, the LLM added afterwards", "under 10 minutes", f"{with_llm:.0f} s", with_llm < 600),
-        row("Critical path, default run without its LLM", "", f"{longest / total:.0%} of {total:.0f} s of work", None),
-        row("Nothing to do", "2 times an empty run", f"{idle / bare:.1f} times ({idle:.1f} s)", idle <= 2 * bare),
-        row(
-            "Planning config/pulse.yaml",
-            "under 15 s",
-            f"{planning.seconds:.1f} s for {jobs} jobs",
-            planning.seconds < 15,
-        ),
-    ]
+    cost = snakemake(work / "pulse", TARGET, "-n", "--configfile", str(work / "pulse.yaml"))
+    jobs = re.findall(r"^total +(\d+)$", cost.output, re.MULTILINE)[0]
+    return row("Planning config/pulse.yaml", "under 15 s", f"{cost.seconds:.1f} s for {jobs} jobs", cost.seconds < 15)
+
+
+def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
+    yield yaib_to_leaderboard(work / "yaib", data)
+    yield planning(work)
+    default = work / "default"
+    seconds = snakemake(default, TARGET, "--config", "skip_llms=true").seconds
+    yield row("Default run without its LLM", "under 4 minutes", f"{seconds:.0f} s", seconds < 240)
+    longest, total = critical_path(default)
+    yield row("Critical path, default run without its LLM", "", f"{longest / total:.0%} of {total:.0f} s of work", None)
+    seconds += snakemake(default, TARGET).seconds
+    yield row("Default run, the LLM added afterwards", "under 10 minutes", f"{seconds:.0f} s", seconds < 600)
+    yield nothing_to_do(default, work / "empty")
