@@ -134,7 +134,7 @@ def test_units_are_converted_and_dropped_rows_counted(tmp_path):
 
 
 def test_a_table_that_excel_has_cut_off_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("icubench.sources.sheets._EXCEL_ROWS", 3)
+    monkeypatch.setattr("icubench.sources.sheets.SPREADSHEET_ROWS", 3)
     with pytest.raises(InputError, match=r"events\.csv ends at line 3, where Excel cuts off"):
         export_of(tmp_path)
 

@@ -17,6 +17,7 @@ import pyarrow.parquet
 
 from icubench.errors import InputError
 from icubench.parallel import Progress, streamed
+from icubench.sources.damage import SPREADSHEET_ROWS
 from icubench.sources.headers import REMEDY, Header, is_parquet, opened, read_header
 from icubench.sources.layout import Table
 
@@ -25,7 +26,6 @@ TYPES = {"int": pa.int64(), "number": pa.float64(), "text": pa.string(), "time":
 BLOCK_BYTES = 16 << 20
 BLOCK_ROWS = 200_000
 MAX_ROW_BYTES = 1_000_000
-SPREADSHEET_ROWS = 1_048_576
 
 
 class _BadRow(Exception):

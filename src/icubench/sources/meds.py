@@ -10,10 +10,11 @@ import polars as pl
 from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import Mapping, MedsCodes, load_mapping
 from icubench.errors import InputError
+from icubench.sources.damage import reading_parquet
 from icubench.sources.files import meds_files
 from icubench.sources.mapped import Dropped, converted, count_unmapped, items_of, read
 from icubench.sources.records import minutes
-from icubench.sources.shards import Budget, reading_parquet, write_part
+from icubench.sources.shards import Budget, write_part
 from icubench.sources.units import conversion
 
 __all__ = ["check", "extract", "read"]

@@ -16,10 +16,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from icubench.errors import InputError
 from icubench.files import read_json, write_json
 
 Write = Callable[[pa.Table, np.ndarray, np.ndarray], None]
+Indexes = dict[str, dict[Path, dict[str, list[int]]]]  # by table, file and shard: the numbers of its batches
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # spreads ids evenly, whatever their step
 
 
@@ -34,10 +34,10 @@ class Shard:
     folder: Path
     number: int
     about: dict[str, Any]  # what extraction learnt of the whole dataset
+    indexes: Indexes
 
     def _batches(self, table: str) -> dict[Path, list[int]]:
-        indexes = sorted((self.folder / table).glob("*.json"))
-        return {path.with_suffix(".arrow"): read_json(path).get(str(self.number), []) for path in indexes}
+        return {path: index.get(str(self.number), []) for path, index in self.indexes.get(table, {}).items()}
 
     def has(self, table: str) -> bool:
         return any(self._batches(table).values())
@@ -54,7 +54,10 @@ class Shard:
 def shards_of(folder: Path) -> list[Shard]:
     """Those that hold a stay."""
     about = read_json(folder / "about.json")
-    every = [Shard(folder, number, about) for number in range(about["shards"])]
+    indexes: Indexes = {}
+    for path in sorted(folder.glob("*/*.json")):
+        indexes.setdefault(path.parent.name, {})[path.with_suffix(".arrow")] = read_json(path)
+    every = [Shard(folder, number, about, indexes) for number in range(about["shards"])]
     return [shard for shard in every if shard.has(about["stays_table"])]
 
 
@@ -93,12 +96,3 @@ def write_part(folder: Path, table: str, rows: pl.DataFrame, shards: int, part: 
     converted = rows.rechunk().to_arrow()
     with shard_writer(folder / table, converted.schema, shards, part) as write:
         write(converted, np.arange(rows.height), rows["stay_id"].hash().to_numpy())
-
-
-@contextmanager
-def reading_parquet(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).splitlines()[0][:300]
-        raise InputError(f"{path} is damaged or has other columns than expected ({cause}). Export it again.") from None

@@ -18,12 +18,12 @@ import polars as pl
 
 from icubench.config.reading import nearest
 from icubench.errors import InputError
-from icubench.sources.shards import reading_parquet
+from icubench.sources.damage import SPREADSHEET_ROWS, reading_parquet
 
 _BATCH, _HEADER_ROWS, _SNIFF_BYTES = 200_000, 50, 1 << 20
 _MAX_LINE, _MAX_LINES_IN_A_ROW, _MAX_COLUMNS = 1 << 20, 100, 20_000
 _MAX_EXCEL_BYTES, _MAX_UNPACKED_BYTES, _MAX_CELLS = 200 * 10**6, 3 * 10**9, 100 * 10**6
-_XLS_ROWS, _EXCEL_ROWS = 1 << 16, 1 << 20
+_XLS_ROWS = 1 << 16
 _OPEN_QUOTE = "opens a quote that is not closed. Close or remove it."
 _EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _EMPTY = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n"]
@@ -232,7 +232,7 @@ def batches(path: Path, columns: Columns, sheet: str | None, encoding: str | Non
         raise InputError(f"{path} is not in the expected encoding ({error}). Set 'encoding' in the mapping.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is cut off or damaged: {error}. Export it again.") from None
-    if suffix != ".parquet" and last_line == (_XLS_ROWS if suffix == ".xls" else _EXCEL_ROWS):
+    if suffix != ".parquet" and last_line == (_XLS_ROWS if suffix == ".xls" else SPREADSHEET_ROWS):
         raise InputError(
             f"{path} ends at line {last_line:,}, where Excel cuts off longer tables. Export it as CSV without "
             "opening it in Excel or, if it is whole, add an empty line at the top."

@@ -27,8 +27,15 @@ def _spaced(rows: pl.DataFrame, hours: int) -> pl.Series:
     return pl.Series(kept, dtype=pl.Boolean)
 
 
+def _hours_of(sofa: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+    """Both are sorted by stay. A join would go through every shard's hours once for each shard."""
+    first, end = (sofa["stay_id"].search_sorted(stays["stay_id"], side) for side in ("left", "right"))
+    rows = stays.with_columns(row=pl.int_ranges(first, end)).explode("row").drop_nulls("row")
+    return sofa[rows["row"]].hstack(rows.drop("stay_id", "row"))
+
+
 def labelled_hours(sofa: pl.DataFrame, tables: Tables, task: TaskSpec) -> pl.DataFrame:
-    hours = sofa.join(tables.stays.select("stay_id", "subject_id", "last_hour"), on="stay_id", maintain_order="left")
+    hours = _hours_of(sofa, tables.stays.select("stay_id", "subject_id", "last_hour"))
     total, stay = pl.col("sofa_total"), pl.col("stay_id")
     ahead = [pl.when(stay.shift(-step) == stay).then(total.shift(-step)) for step in range(1, task.horizon_hours + 1)]
     label = (pl.max_horizontal(ahead) - total >= task.dos.sofa_rise).fill_null(False)
