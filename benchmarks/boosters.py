@@ -66,7 +66,8 @@ def run(work: Path, data: Path, full: bool) -> list[Row]:
     cohort, rows = yaib_aki(work, data), []
     _replicate(cohort, work / "large", int(np.ceil((5e6 if full else 5e5) / len(cohort.rows("train")))))
     for kind in ("lightgbm", "xgboost"):
-        got = json.loads(subprocess.check_output([sys.executable, "-m", __name__, work / "large", kind]))
+        printed = subprocess.check_output([sys.executable, "-m", __name__, work / "large", kind])
+        got = json.loads(printed.splitlines()[-1])  # after whatever the library has said
         share = got["ours"] / got["seconds"]
         measured = f"{got['gb']:.1f} GB; {share:.1%} of {got['seconds']:.0f} s"
         met = got["gb"] < 8 and share < 0.15 if full else None

@@ -12,6 +12,7 @@ from icubench.errors import InputError
 from icubench.evaluation.refits import local_stays
 from icubench.methods.fitted import FittedModel
 from icubench.methods.scoring import platt_scaling
+from icubench.methods.tabular.lgbm import rows_for_bins
 from icubench.methods.training import fit
 from tests.toy import recipe, toy_tables, write_cohort
 
@@ -189,3 +190,8 @@ def test_stored_state_cannot_bring_in_other_code(toy, tmp_path):
     fitted.save(tmp_path / "model")
     with pytest.raises(InputError, match=r"json\.loads"):
         FittedModel.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize(("rows", "sampled"), [(60_000, 50_000), (300_000, 60_001), (5_000_000, 100_000)])
+def test_lightgbm_samples_enough_rows_for_its_bins_by_its_own_rule(rows, sampled):
+    assert rows_for_bins(rows) == sampled

@@ -18,7 +18,6 @@ DEFAULTS = {
     "metric": "auc",
     "num_iterations": 100,
     "early_stopping_round": 10,
-    "bin_construct_sample_cnt": 50_000,
     "data_random_seed": 1,  # the same bins from batches, for which LightGBM does not derive this from `seed`
     "deterministic": True,
     "force_col_wise": True,
@@ -51,6 +50,11 @@ def _rows(features: Features) -> np.ndarray | _Batches:
     return features.matrix() if len(features) <= MAX_WHOLE_ROWS else _Batches(features)
 
 
+def rows_for_bins(rows: int) -> int:
+    """LightGBM warns of poor accuracy if they are under a fifth of the rows and also under 100,000."""
+    return min(max(50_000, rows // 5 + 1), 100_000)
+
+
 class LightGBM(Model):
     packages = ("lightgbm",)
 
@@ -62,7 +66,7 @@ class LightGBM(Model):
         return ours | {main[name]: value for name, value in self.params.items()}
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
-        settings = self._settings()
+        settings = {"bin_construct_sample_cnt": rows_for_bins(len(train))} | self._settings()
         data = lgb.Dataset(_rows(train), labels, params=settings)
         watched = []
         if len(np.unique(val_labels)) == 2:
