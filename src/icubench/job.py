@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import hashlib
 import inspect
 import json
@@ -45,6 +46,7 @@ def _stop_with(owner: int) -> None:
 
 def run(main: Callable[..., None]) -> None:
     """Call `main` with one `--option` per parameter. A `Spec` is read as JSON, a list as many words."""
+    gc.freeze()  # what was imported is no garbage, and searching it would slow every job's exit
     parser = argparse.ArgumentParser(description=main.__doc__)
     hints = get_type_hints(main)
     for name, parameter in inspect.signature(main).parameters.items():

@@ -33,3 +33,8 @@ def test_full_size_eicu_can_use_32_cores_and_still_fits_a_small_machine():
     threads = [(each.extract_threads, each.shard_threads, each.model_threads) for each in (full, demo)]
     assert [[ask(DATASET) for ask in asks] for asks in threads] == [[8, 32, 8], [1, 1, 1]]
     assert full.extract_mem_mb(DATASET, 2, 1) < full.mem_mb("shards")(DATASET, 2, 1) < 4200
+
+
+def test_a_dataset_of_one_shard_leaves_cores_to_other_jobs_once_it_is_extracted():
+    small = sizes(80)
+    assert (small.extract_threads(DATASET), small.shard_threads(DATASET)) == (2, 1)

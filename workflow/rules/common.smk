@@ -10,6 +10,8 @@ from icubench.planning.evaluation import result_paths
 from icubench.planning.plan import load_plan
 from icubench.planning.resources import JobSizes
 
+session.collect_garbage_seldom()
+
 try:
     plan = load_plan([Path(path) for path in workflow.overwrite_configfiles or []], config)
 except InputError as error:

@@ -56,7 +56,7 @@ class _Dataset:
     @cached_property
     def extract(self) -> str:
         try:
-            raw = [fingerprint.file(path) for path in self.files] if self.spec.path else self.origin
+            raw = fingerprint.files(self.files) if self.spec.path else self.origin
         except OSError as error:
             raise InputError(f"{error.filename} cannot be read: {error.strerror}. Check its permissions.") from None
         reader = f"icubench.sources.{'scan' if self.public else self.spec.source}"

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,7 @@ from icubench import bundled
 from icubench.job import digest as digest
 
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_FILES_AT_ONCE = 4
 _MEMO = Path(".snakemake/icubench/digests.json")
 
 
@@ -81,6 +83,13 @@ def _digest_and_imports(path: Path) -> list[Any]:
 def file(path: Path) -> str:
     """The content of a data file, read again only when its size or times change."""
     return str(_remembered(path, _bytes_digest))
+
+
+def files(paths: list[Path]) -> list[str]:
+    """Several at once, since no job can start until a database's gigabytes are read."""
+    _memo()  # made once, before threads share it
+    with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
+        return list(pool.map(file, paths))
 
 
 @cache

@@ -73,12 +73,12 @@ class JobSizes:
         return self.mem_mb(kind)(wildcards, threads, attempt)
 
     def shard_threads(self, wildcards: Any) -> int:
-        """More threads than shards would idle, but two help all but the smallest."""
-        return min(32, max(2, self._plan.data.shards(wildcards.dataset))) if self._size_mb(wildcards) > 10 else 1
+        """More threads than shards would idle, on cores that other jobs could use."""
+        return min(32, self._plan.data.shards(wildcards.dataset)) if self._size_mb(wildcards) > 10 else 1
 
     def extract_threads(self, wildcards: Any) -> int:
         """A database has two large tables, and each one's gzip stream feeds four threads."""
-        return min(8, self.shard_threads(wildcards))
+        return min(8, max(2, self.shard_threads(wildcards))) if self._size_mb(wildcards) > 10 else 1
 
     def model_threads(self, wildcards: Any) -> int:
         """Many small fits finish sooner side by side than one after another on several threads."""

@@ -1,6 +1,7 @@
 """What a run does around its jobs: hold the folder's lock, and leave a true leaderboard when a job fails."""
 
 import fcntl
+import gc
 import os
 import shutil
 import socket
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
 _STATE = Path(".snakemake/icubench")
 _LAST_FAILURE = _STATE / "last_failure"
 _held: list[IO[str]] = []
+
+
+def collect_garbage_seldom() -> None:
+    """Snakemake's modules and its graph of jobs live as long as the run. Searching them took a fifth of planning."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def export_interpreter(use_conda: bool) -> None:
