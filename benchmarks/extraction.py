@@ -3,7 +3,6 @@
 import gzip
 import os
 import shutil
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +13,9 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from benchmarks.harness import Cost, Row, cost_of, row
-from icubench import bundled
+from benchmarks.harness import Cost, Row, configure, finished_jobs, row, snakemake
 from icubench.config.datasets import DatasetSpec
-from icubench.config.tasks import TaskSpec
 from icubench.planning.data import DataPlan
-from icubench.planning.resources import REUSE_MEMORY
 from icubench.sources.headers import read_header
 from icubench.sources.layout import load_layout, require_tables
 
@@ -30,11 +26,6 @@ _SQL_TYPES = {"int": "BIGINT", "number": "DOUBLE", "text": "VARCHAR", "time": "T
 _BARE_SCAN = """SELECT count(COLUMNS(*))
     FROM read_csv(?, columns = ?, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"')"""
 _IDS = ("patientunitstayid", "subject_id", "hadm_id", "stay_id", "specimen_id", "linkorderid")
-
-
-def _cpu_seconds() -> float:
-    """Of this process and its finished jobs. On a busy machine it varies less than the clock."""
-    return sum(os.times()[:4])
 
 
 def _replicate_table(path: Path, target: Path, copies: int) -> None:
@@ -76,58 +67,61 @@ def bare_scan(folder: Path, source: str) -> float:
     return time.perf_counter() - started
 
 
-def _job(script: str, **options: object) -> Cost:
-    words = [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", str(value))]
-    command = [sys.executable, str(bundled.SCRIPTS / f"{script}.py"), *words, "--threads", str(THREADS)]
-    tuning = REUSE_MEMORY if script == "resample" else {}
-    return cost_of(command, env=os.environ | tuning | {"POLARS_MAX_THREADS": str(THREADS)})
+def _forget(folder: Path) -> None:
+    """Drop the files from the page cache. Small ones would otherwise be read from memory, and large ones from disk."""
+    for path in folder.rglob("*.gz"):
+        with path.open("rb") as file:
+            os.fsync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def pipeline(folder: Path, source: str, out: Path) -> dict[str, Cost]:
-    """The workflow's jobs, one after another, with the specs and memory that the planner gives them."""
+def _checksum_seconds(dataset: dict[str, str]) -> float:
+    """The planner does this before the first job, where Snakemake's records do not show it."""
     started = time.perf_counter()
-    tasks = {kind: TaskSpec(kind=kind) for kind in ("mortality", "aki", "sepsis", "dos")}
-    plan = DataPlan([DatasetSpec.model_validate({"name": "d", "source": source, "path": str(folder)})], tasks, 0)
-    spec, tables = plan.extract_spec("d"), out / "tables"
-    costs = {"checksums": Cost(time.perf_counter() - started)}
-    costs["extract"] = _job("extract", spec=spec, tables=tables)
-    costs["resample"] = _job("resample", spec=plan.resample_spec("d"), tables=tables)
-    for task in ("mortality", "aki", "sepsis"):
-        samples = out / task / "samples.parquet"
-        costs[task] = _job("cohort", spec=plan.task_spec("d", task), stays=out / "stays.parquet", samples=samples)
-    if source == "mimic_iv":
-        sofa, samples = out / "sofa.parquet", out / "dos" / "samples.parquet"
-        costs["sofa"] = _job("sofa", tables=tables, sofa=sofa)
-        costs["dos"] = _job("dos", spec=plan.task_spec("d", "dos"), tables=tables, sofa=sofa, samples=samples)
-    return costs
+    DataPlan([DatasetSpec.model_validate(dataset)], {}, 0).extract_spec(dataset["name"])
+    return time.perf_counter() - started
 
 
-def measure(work: Path, demo: Path, source: str, copies: int) -> tuple[Row, dict[str, Cost]]:
+def pipeline(raw: Path, source: str, folder: Path) -> tuple[Cost, float, dict[str, float]]:
+    """The whole command's cost, the seconds of its work without Snakemake's start and exit, and those of each stage."""
+    dataset = {"name": "d", "source": source, "path": str(raw)}
+    tasks = ["mortality", "aki", "sepsis", *["dos"] * (source == "mimic_iv")]
+    configure(folder, datasets=[dataset], tasks=tasks, models=["prevalence"])
+    checksums = _checksum_seconds(dataset)
+    command = snakemake(folder, *(f"results/data/d/{task}/samples.parquet" for task in tasks))
+    jobs = finished_jobs(folder)
+    span = max(job["endtime"] for job in jobs.values()) - min(job["starttime"] for job in jobs.values())
+    stages = {
+        Path(log).stem if job["rule"] == "cohort" else job["rule"]: job["endtime"] - job["starttime"]
+        for log, job in sorted(jobs.items(), key=lambda item: item[1]["starttime"])
+    }
+    return command, checksums + span, {"checksums": checksums} | stages
+
+
+def measure(work: Path, demo: Path, source: str, copies: int) -> tuple[Row, dict[str, float]]:
     folder = work / f"{source}-{copies}"
     try:
-        replicate(demo, source, copies, folder / "raw")
-        started = _cpu_seconds()
-        scan = bare_scan(folder / "raw", source)
-        scanned = _cpu_seconds()
-        costs = pipeline(folder / "raw", source, folder / "out")
-        cpu_ratio = (_cpu_seconds() - scanned) / (scanned - started)
+        replicate(demo, source, copies, raw := folder / "raw")
+        _forget(raw)
+        scan = bare_scan(raw, source)
+        _forget(raw)
+        command, seconds, stages = pipeline(raw, source, folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    seconds, peak = sum(cost.seconds for cost in costs.values()), max(cost.peak_gb for cost in costs.values())
-    stages = ", ".join(f"{name} {cost.seconds:.1f}" for name, cost in costs.items())
+    listed = ", ".join(f"{name} {spent:.1f}" for name, spent in stages.items())
     return row(
         f"Raw {load_layout(source).title} to every task, {copies} times the demo",
         "at most 2 times DuckDB's bare scan; under 4 GB",
-        f"{seconds / scan:.2f} times ({seconds:.0f} s against {scan:.0f} s; {stages}); "
-        f"{cpu_ratio:.2f} times its CPU time; {peak:.1f} GB",
-        seconds <= 2 * scan and peak < 4,
-    ), costs
+        f"{seconds / scan:.2f} times ({seconds:.1f} s against {scan:.1f} s; {listed}); "
+        f"{command.seconds / scan:.2f} times with Snakemake's start and exit; {command.peak_gb:.1f} GB",
+        seconds <= 2 * scan and command.peak_gb < 4,
+    ), stages
 
 
-def _growth(source: str, small: int, large: int, costs: dict[int, dict[str, Cost]]) -> Row:
+def _growth(source: str, small: int, large: int, stages: dict[int, dict[str, float]]) -> Row:
     """Scaled to ten times the data, where the step is another."""
     step = large / small / 10
-    growth = {name: cost.seconds / costs[small][name].seconds / step for name, cost in costs[large].items()}
+    growth = {name: seconds / stages[small][name] / step for name, seconds in stages[large].items()}
     worst = max(growth, key=lambda name: growth[name])
     work = f"Ten times the data, {load_layout(source).title} ({small} to {large} times the demo)"
     measured = f"at most {growth[worst]:.1f} times ({worst})"
@@ -136,10 +130,10 @@ def _growth(source: str, small: int, large: int, costs: dict[int, dict[str, Cost
 
 def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
     for source, (demo, usual, full_size) in RUNS.items():
-        costs = {}
+        stages = {}
         for copies in (*usual, *[full_size] * full):
-            result, costs[copies] = measure(work, data / demo, source, copies)
+            result, stages[copies] = measure(work, data / demo, source, copies)
             if copies > 1:
                 yield result
-        for small, large in pairwise(costs):
-            yield _growth(source, small, large, costs)
+        for small, large in pairwise(stages):
+            yield _growth(source, small, large, stages)

@@ -65,12 +65,21 @@ def snakemake(folder: Path, *arguments: str, snakefile: Path = bundled.ROOT / "S
     return cost_of(command, cwd=snakefile.parent)
 
 
+def finished_jobs(folder: Path) -> dict[str, dict[str, Any]]:
+    """Snakemake's record of each job, by its log, which one job alone declares."""
+    records = [json.loads(path.read_text()) for path in (folder / ".snakemake/metadata").rglob("*") if path.is_file()]
+    return {record["log"][0]: record for record in records}
+
+
+def configure(folder: Path, **config: Any) -> None:
+    (folder / "config").mkdir(exist_ok=True)
+    (folder / "config/config.yaml").write_text(json.dumps(config))
+
+
 def configure_yaib_aki(work: Path, data: Path) -> None:
     """YAIB's AKI cohort of the eICU demo, which is what PULSE's code reads."""
     dataset = {"name": "demo", "source": "yaib", "path": str(data / "yaib-demo"), "cohort": "eicu_demo"}
-    config = {"datasets": [dataset], "tasks": ["aki"], "models": ["lightgbm"], "report": {"enabled": False}}
-    (work / "config").mkdir(exist_ok=True)
-    (work / "config/config.yaml").write_text(json.dumps(config))
+    configure(work, datasets=[dataset], tasks=["aki"], models=["lightgbm"], report={"enabled": False})
 
 
 def yaib_aki(work: Path, data: Path) -> Cohort:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import Row, best_seconds, configure_yaib_aki, row, snakemake
+from benchmarks.harness import Row, best_seconds, configure_yaib_aki, finished_jobs, row, snakemake
 from icubench import bundled
 from icubench.config.reading import read_yaml
 
@@ -17,9 +17,7 @@ TARGET = "results/leaderboard.csv"
 
 def critical_path(folder: Path) -> tuple[float, float]:
     """The longest chain of jobs, and all jobs together, in seconds, from Snakemake's records of a finished run."""
-    records = [json.loads(path.read_text()) for path in (folder / ".snakemake/metadata").rglob("*") if path.is_file()]
-    # A log is declared by one job alone, whichever of its outputs the record belongs to.
-    jobs = {record["log"][0]: record for record in records}
+    jobs = finished_jobs(folder)
     seconds = {log: job["endtime"] - job["starttime"] for log, job in jobs.items()}
     listing = snakemake(folder, TARGET, "--summary", "--config", "skip_llms=true").output.splitlines()
     columns = [line.split("\t") for line in listing if line.startswith("results/")]
