@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+SECONDS_BETWEEN_REPORTS = 15
 log = logging.getLogger(__name__)
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -19,7 +20,7 @@ class Progress:
         self._title, self._total, self._reported = title, total, time.monotonic()
 
     def reach(self, done: int) -> None:
-        if time.monotonic() - self._reported > 15:
+        if time.monotonic() - self._reported > SECONDS_BETWEEN_REPORTS:
             log.info("%s: %.0f%%", self._title, 100 * done / self._total)
             self._reported = time.monotonic()
 

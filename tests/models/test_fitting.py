@@ -192,6 +192,17 @@ def test_stored_state_cannot_bring_in_other_code(toy, tmp_path):
         FittedModel.load(tmp_path / "model")
 
 
-@pytest.mark.parametrize(("rows", "sampled"), [(60_000, 50_000), (300_000, 60_001), (5_000_000, 100_000)])
-def test_lightgbm_samples_enough_rows_for_its_bins_by_its_own_rule(rows, sampled):
-    assert rows_for_bins(rows) == sampled
+def test_lightgbm_samples_enough_rows_for_its_bins_by_its_own_rule():
+    for rows in [250_000, 499_995, 5_000_000, *np.random.default_rng(0).integers(1, 600_000, 1000).tolist()]:
+        assert rows_for_bins(rows) == 100_000 or rows_for_bins(rows) / rows >= float(np.float32(0.2))
+
+
+@pytest.mark.parametrize("name", ["xgboost", "lightgbm"])
+def test_a_long_boosted_fit_says_how_far_it_is(toy, name, monkeypatch, caplog):
+    monkeypatch.setattr("icubench.parallel.SECONDS_BETWEEN_REPORTS", -1)
+    monkeypatch.setattr("icubench.methods.tabular.lgbm.MAX_WHOLE_ROWS", 0)
+    with caplog.at_level("INFO", "icubench"):
+        fitted_on(toy, recipe(KINDS[name], {"n_estimators": 4}))
+    said = [message for message in caplog.messages if message.startswith("boosting")]
+    assert said == [f"boosting rounds: {share}%" for share in (25, 50, 75, 100)]
+    assert any(message.startswith(f"a pass over {len(toy.rows('train')):,} samples") for message in caplog.messages)

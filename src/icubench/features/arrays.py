@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from icubench.files import atomic
+from icubench.parallel import Progress
 from icubench.variables import BODY, HOURLY, STATIC
 
 COLUMNS = (*HOURLY, *STATIC)
@@ -64,6 +65,7 @@ def write_arrays(hourly: Path, stays: Path, folder: Path) -> None:
     index = index.with_columns(first_row=pl.col("hours").cum_sum() - pl.col("hours"))
     people = pl.read_parquet(stays, glob=False).select("stay_id", "age", sex=pl.col("sex") == "Male")
     total = int(index["hours"].sum())
+    progress = Progress("arrays", total)
     with atomic(folder) as partial:
         partial.mkdir()
         index.write_parquet(partial / "stays.parquet")
@@ -81,3 +83,4 @@ def write_arrays(hourly: Path, stays: Path, folder: Path) -> None:
                 values = _fill_forward(values, missing, part["hour"].to_numpy() == 0)
                 values_file.write(np.ascontiguousarray(values).data)
                 missing_file.write(np.ascontiguousarray(missing).data)
+                progress.reach(chunk["first_row"][0] + part.height)

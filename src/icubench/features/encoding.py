@@ -10,6 +10,7 @@ import polars as pl
 from icubench.features.arrays import COLUMNS, N_HOURLY
 from icubench.features.history import SUMMARY_COLUMNS, summarise
 from icubench.features.samples import DosSamples, HourlySamples, Samples
+from icubench.parallel import Progress
 from icubench.variables import BODY, DOS_NUMBERS, HOURLY, STATIC
 
 CHANNELS = 2 * N_HOURLY + len(STATIC)
@@ -105,9 +106,11 @@ class Features:
         return matrix
 
     def batches(self, size: int = BATCH_ROWS) -> Iterator[tuple[slice, np.ndarray]]:
+        progress = Progress(f"a pass over {len(self):,} samples", len(self))
         for start in range(0, len(self), size):
             rows = slice(start, min(start + size, len(self)))
             yield rows, self.rows(rows)
+            progress.reach(rows.stop)
 
     def rows(self, at: Rows) -> np.ndarray:
         samples, encoder = self.samples, self.encoder

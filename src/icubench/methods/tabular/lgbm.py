@@ -9,6 +9,7 @@ from icubench.features.encoding import BATCH_ROWS, Features
 from icubench.methods.model import Model, predict_in_batches
 from icubench.methods.parameters import check_names
 from icubench.methods.tabular.imports import as_if_absent
+from icubench.parallel import Progress
 
 with as_if_absent("sklearn", "pandas"):
     import lightgbm as lgb
@@ -31,12 +32,14 @@ class _Batches(lgb.Sequence):
     def __init__(self, features: Features) -> None:
         self._features = features
         self._block_start, self._block = -1, np.empty(0)
+        self._progress = Progress(f"a pass over {len(features):,} samples", len(features))
 
     def __len__(self) -> int:
         return len(self._features)
 
     def __getitem__(self, at: Any) -> np.ndarray:
         if isinstance(at, slice):
+            self._progress.reach(at.start)
             return self._features.rows(at)
         # LightGBM samples single rows, in ascending order, to choose its bins.
         start = at - at % BATCH_ROWS
@@ -73,7 +76,9 @@ class LightGBM(Model):
             watched = [lgb.Dataset(_rows(val), val_labels, reference=data, params=settings)]
         else:
             del settings["early_stopping_round"]
-        self.booster = lgb.train(settings, data, valid_sets=watched)
+        rounds = Progress("boosting rounds", settings["num_iterations"])
+        report = [lambda done: rounds.reach(done.iteration + 1)]
+        self.booster = lgb.train(settings, data, valid_sets=watched, callbacks=report)
 
     def predict(self, features: Features) -> np.ndarray:
         return predict_in_batches(features, lambda batch: self.booster.predict(batch, num_threads=self.context.threads))

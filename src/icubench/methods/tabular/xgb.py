@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from icubench.features.encoding import BATCH_ROWS, Features
 from icubench.methods.model import Model, predict_in_batches
 from icubench.methods.parameters import check_names
 from icubench.methods.tabular.imports import as_if_absent
+from icubench.parallel import Progress
 
 with as_if_absent("sklearn", "pandas"):
     import xgboost as xgb
@@ -35,6 +37,16 @@ class _Batches(xgb.DataIter):
         return False
 
 
+class _Rounds(xgb.callback.TrainingCallback):
+    def __init__(self, rounds: int) -> None:
+        super().__init__()
+        self._progress = Progress("boosting rounds", rounds)
+
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        self._progress.reach(epoch + 1)
+        return False
+
+
 def _bins(train: Features, max_bin: int) -> xgb.QuantileDMatrix:
     """From evenly spaced rows on one thread, since a sketch differs with the threads that make it."""
     spaced = train.rows(np.arange(0, len(train), -(-len(train) // ROWS_FOR_BINS)))
@@ -52,14 +64,13 @@ class XGBoost(Model):
         rounds, patience = settings.pop("n_estimators"), settings.pop("early_stopping_rounds")
         options = {"nthread": self.context.threads, "max_bin": settings.get("max_bin", 256)}
         data = xgb.QuantileDMatrix(_Batches(train, labels), ref=_bins(train, options["max_bin"]), **options)
+        boost = partial(xgb.train, settings, data, rounds, callbacks=[_Rounds(rounds)])
         if patience and len(np.unique(val_labels)) == 2:
             watched = [(xgb.QuantileDMatrix(_Batches(val, val_labels), ref=data, **options), "val")]
-            booster = xgb.train(
-                settings, data, rounds, evals=watched, early_stopping_rounds=patience, verbose_eval=False
-            )
+            booster = boost(evals=watched, early_stopping_rounds=patience, verbose_eval=False)
             self.booster = booster[: booster.best_iteration + 1]
         else:
-            self.booster = xgb.train(settings, data, rounds)
+            self.booster = boost()
 
     def predict(self, features: Features) -> np.ndarray:
         return predict_in_batches(features, self.booster.inplace_predict)
