@@ -5,8 +5,9 @@ from sklearn import metrics
 
 from icubench.errors import InputError
 from icubench.evaluation import details
-from icubench.evaluation.bootstrap import Scored, estimate, patient_counts, resample
+from icubench.evaluation.bootstrap import Scored, patient_counts, resample
 from icubench.evaluation.evaluate import evaluate
+from icubench.evaluation.intervals import estimate
 from icubench.predictions import read_predictions, write_predictions
 from tests.toy import toy_tables, write_cohort
 

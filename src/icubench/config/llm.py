@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from icubench.config.llm_catalog import METHODS
-from icubench.config.reading import Name, Settings, nearest
+from icubench.config.reading import Name, Settings
+from icubench.errors import nearest
 
 # LiteLLM takes hundreds more keywords, some of which reroute a request, log it elsewhere or fake its answer.
 PARAMS = (

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, FiniteFloat, PositiveFloat, PositiveInt, model_validator
 
 from icubench import bundled
-from icubench.config.reading import Settings, find_file, nearest, read_yaml, validate
+from icubench.config.reading import Settings, find_file, read_yaml, validate
+from icubench.errors import nearest
 from icubench.variables import DOS_FEATURES, DOS_NUMBERS, HOURLY
 
 # CARE's states, by rising severity.

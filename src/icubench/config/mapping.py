@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import field_validator, model_validator
 
-from icubench.config.reading import Settings, nearest, read_yaml, validate
-from icubench.errors import InputError
+from icubench.config.reading import Settings, read_yaml, validate
+from icubench.errors import InputError, nearest
 from icubench.variables import BODY, HOURLY
 
 # Besides the features: what the labels are derived from.

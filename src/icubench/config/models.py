@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from icubench.config.reading import Name, Settings, nearest
+from icubench.config.reading import Name, Settings
+from icubench.errors import nearest
 
 _METHODS = "icubench.methods"
 KINDS = {

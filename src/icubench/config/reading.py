@@ -1,9 +1,8 @@
 """Reading YAML files into validated settings, with errors that name the file, the key and the remedy."""
 
-import difflib
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from icubench import bundled
-from icubench.errors import InputError
+from icubench.errors import InputError, nearest
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
@@ -28,13 +27,6 @@ class Settings(BaseModel):
 
 
 S = TypeVar("S", bound=BaseModel)
-
-
-def nearest(word: object, choices: Iterable[str]) -> str:
-    """A sentence that offers the closest valid name, or all of them if none is close."""
-    names = sorted(set(choices))
-    close = difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.6)
-    return f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(names)}."
 
 
 class _Loader(yaml.CSafeLoader):

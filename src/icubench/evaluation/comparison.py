@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from icubench.errors import InputError
-from icubench.evaluation.bootstrap import estimate
+from icubench.evaluation.intervals import estimate
 from icubench.evaluation.results import CELL, ENTRY, Result, read_current
 
 Row = dict[str, Any]

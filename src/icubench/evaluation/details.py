@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from icubench.evaluation.bootstrap import estimate, mean_of_defined
+from icubench.evaluation.intervals import estimate, mean_of_defined
 from icubench.evaluation.testsets import TestSet
 
 SCORE_BINS = 200

@@ -8,7 +8,7 @@ import polars as pl
 
 from icubench.errors import InputError
 from icubench.evaluation import details
-from icubench.evaluation.bootstrap import estimate, mean_of_defined, stored
+from icubench.evaluation.intervals import estimate, mean_of_defined, stored
 from icubench.evaluation.testsets import TestSet
 from icubench.features.cohort import Cohort
 from icubench.predictions import read_about, read_predictions

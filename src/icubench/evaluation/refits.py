@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from icubench.evaluation.bootstrap import mean_of_defined, stored
+from icubench.evaluation.intervals import mean_of_defined, stored
 from icubench.evaluation.testsets import TestSet
 from icubench.features.cohort import Cohort
 from icubench.methods.fitted import FittedModel

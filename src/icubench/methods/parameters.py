@@ -4,8 +4,7 @@ import inspect
 from collections.abc import Iterable
 from typing import Any
 
-from icubench.config.reading import nearest
-from icubench.errors import InputError
+from icubench.errors import InputError, nearest
 
 
 def check_names(params: Iterable[str], known: Iterable[str], owner: str) -> None:

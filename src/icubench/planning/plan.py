@@ -8,9 +8,9 @@ from typing import Any
 from icubench.config.config import Config, load_config
 from icubench.config.llm import LlmSpec
 from icubench.config.models import ModelSpec
-from icubench.config.reading import find_file, nearest, read_yaml, validate
+from icubench.config.reading import find_file, read_yaml, validate
 from icubench.config.tasks import TaskSpec
-from icubench.errors import InputError
+from icubench.errors import InputError, nearest
 from icubench.planning import fingerprint
 from icubench.planning.data import DataPlan
 from icubench.planning.evaluation import EvaluationPlan
