@@ -21,8 +21,9 @@ def patient_counts(patients: int, resamples: int, seed: int) -> Iterator[np.ndar
     generator = np.random.default_rng(seed)
     for start in range(0, resamples + 1, DRAWS_PER_CHUNK):
         counts = np.ones((patients, min(DRAWS_PER_CHUNK, resamples + 1 - start)))
-        for column in range(start == 0, counts.shape[1]):
-            counts[:, column] = np.bincount(generator.integers(patients, size=patients), minlength=patients)
+        first = int(start == 0)
+        for column, drawn in enumerate(generator.integers(patients, size=(counts.shape[1] - first, patients)), first):
+            counts[:, column] = np.bincount(drawn, minlength=patients)
         yield counts
 
 
