@@ -52,5 +52,9 @@ onstart:
     session.lock_folder()
 
 
+onsuccess:
+    session.stop_scheduler_timers()
+
+
 onerror:
     session.publish_what_finished(plan)

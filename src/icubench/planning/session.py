@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import uuid
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _STATE = Path(".snakemake/icubench")
 _LAST_FAILURE = _STATE / "last_failure"
+_SCHEDULER = "snakemake.scheduling.job_scheduler"
 _held: list[IO[str]] = []
 
 
@@ -56,6 +58,13 @@ def lock_folder() -> None:
         sys.exit(f"error: another run is using {Path.cwd()}. Wait for it, or choose another folder with --directory.")
     _held.append(lock)
     os.environ[OWNER] = f"{os.getpid()}@{socket.gethostname()}"
+
+
+def stop_scheduler_timers() -> None:
+    """Snakemake sets a timer to look for further jobs, and a finished run would wait up to a second for it."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and getattr(thread.function, "__module__", "") == _SCHEDULER:
+            thread.cancel()
 
 
 def last_failure() -> list[str]:
