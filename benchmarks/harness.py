@@ -34,8 +34,8 @@ def best_seconds(action: Callable[[], Any], repeats: int = 3) -> float:
 @dataclass
 class Cost:
     seconds: float
-    peak_gb: float = 0
-    output: str = ""
+    peak_gb: float
+    output: str
 
 
 def _resident_gb(process: psutil.Process) -> float:

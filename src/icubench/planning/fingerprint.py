@@ -9,7 +9,6 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +18,7 @@ import yaml
 
 from icubench import bundled
 from icubench.job import digest as digest
+from icubench.parallel import each
 
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _FILES_AT_ONCE = 4
@@ -88,8 +88,7 @@ def file(path: Path) -> str:
 def files(paths: list[Path]) -> list[str]:
     """Several at once, since no job can start until a database's gigabytes are read."""
     _memo()  # made once, before threads share it
-    with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
-        return list(pool.map(file, paths))
+    return each(file, paths, _FILES_AT_ONCE, "checksums")
 
 
 @cache

@@ -72,13 +72,16 @@ class JobSizes:
         kind = "scan" if self._plan.data.is_public(wildcards.dataset) else "shards"
         return self.mem_mb(kind)(wildcards, threads, attempt)
 
+    def _is_tiny(self, wildcards: Any) -> bool:
+        return self._size_mb(wildcards) <= 10
+
     def shard_threads(self, wildcards: Any) -> int:
         """More threads than shards would idle, on cores that other jobs could use."""
-        return min(32, self._plan.data.shards(wildcards.dataset)) if self._size_mb(wildcards) > 10 else 1
+        return 1 if self._is_tiny(wildcards) else min(32, self._plan.data.shards(wildcards.dataset))
 
     def extract_threads(self, wildcards: Any) -> int:
         """A database has two large tables, and each one's gzip stream feeds four threads."""
-        return min(8, max(2, self.shard_threads(wildcards))) if self._size_mb(wildcards) > 10 else 1
+        return 1 if self._is_tiny(wildcards) else min(8, max(2, self.shard_threads(wildcards)))
 
     def model_threads(self, wildcards: Any) -> int:
         """Many small fits finish sooner side by side than one after another on several threads."""

@@ -47,6 +47,6 @@ def viewer_spec(plan: "Plan") -> str:
 def results_spec(name: str) -> str:
     ratings = sorted(Path("study", name, "ratings").glob("*.jsonl"))
     return fingerprint.spec(
-        ratings=fingerprint.digest([fingerprint.file(path) for path in ratings]),
+        ratings=fingerprint.digest(fingerprint.files(ratings)),
         code=fingerprint.code(fingerprint.script("study_results")),
     )

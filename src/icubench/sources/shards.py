@@ -31,7 +31,6 @@ class Budget:
 
 @dataclass(frozen=True)
 class Shard:
-    folder: Path
     number: int
     about: dict[str, Any]  # what extraction learnt of the whole dataset
     indexes: Indexes
@@ -57,7 +56,7 @@ def shards_of(folder: Path) -> list[Shard]:
     indexes: Indexes = {}
     for path in sorted(folder.glob("*/*.json")):
         indexes.setdefault(path.parent.name, {})[path.with_suffix(".arrow")] = read_json(path)
-    every = [Shard(folder, number, about, indexes) for number in range(about["shards"])]
+    every = [Shard(number, about, indexes) for number in range(about["shards"])]
     return [shard for shard in every if shard.has(about["stays_table"])]
 
 
