@@ -1,5 +1,6 @@
-"""What users stored in any version of a format still opens. tests/stored/v1 was written by commit b7a9755.
+"""What users stored in any version of a format still opens.
 
+tests/stored/v1 was written by commit b7a9755, and the models of v2 by fe3ece2. v2/beside holds what two of those name.
 Never write those files again: a new format version gets a folder of its own. The answers to a new or
 changed prompt get a further file in the newest.
 """
@@ -13,6 +14,7 @@ import pytest
 
 from icubench.commands.estimate import estimate
 from icubench.config.llm_catalog import method_names
+from icubench.features.cohort import Cohort
 from icubench.models.fitted import FittedModel
 from icubench.predictions import read_predictions
 from icubench.study.rendering import record_of
@@ -21,6 +23,10 @@ from tests.llm.test_client import stored as cached
 
 STORED = Path(__file__).parents[1] / "stored/v1"
 ASKED = method_names()
+KINDS_OF_VERSION_2 = [
+    *("prevalence", "clock", "bedside", "logistic_regression", "random_forest", "xgboost", "lightgbm", "ensemble"),
+    *("cnn", "inception_time", "lstm", "gru", "causal_gru", "causal_tcn", "torch", "lora"),
+]
 
 
 def with_one_sample_a_task(project):
@@ -36,6 +42,17 @@ def test_a_stored_model_gives_its_stored_predictions(toy, name):
     stored = read_predictions(STORED / f"predictions/{name}.parquet")
     assert len(stored) == 20
     now = FittedModel.load(STORED / "models" / name).predict(toy.samples(stored))
+    np.testing.assert_allclose(now, stored["probability"], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", KINDS_OF_VERSION_2)
+def test_a_model_of_version_2_gives_its_stored_predictions(project, kind):
+    folder = STORED.with_name("v2")
+    shutil.copytree(folder / "beside", ".", dirs_exist_ok=True)
+    stored = read_predictions(folder / f"predictions/{kind}.parquet")
+    assert len(stored) > 50
+    samples = Cohort(Path("results/data/toy"), "aki", "aki", 6).samples(stored)
+    now = FittedModel.load(folder / "models" / kind).predict(samples)
     np.testing.assert_allclose(now, stored["probability"], atol=1e-5)
 
 
