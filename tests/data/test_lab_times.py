@@ -50,7 +50,7 @@ def test_an_onset_is_at_the_draw_and_a_baseline_must_be_known_at_admission(tmp_p
 
 
 def test_failed_kidneys_exclude_a_stay_only_once_the_result_is_known(tmp_path):
-    built = mimic_stay(tmp_path, labs=[(300, CREATININE, 6, {"storetime": at(490)})])
+    built = mimic_stay(tmp_path, labs=[(300, CREATININE, 6, {"storetime": at(490)})], output=[(0, 226559, 80)])
     assert built.samples("aki")["hour"].to_list() == [5, 6, 7]
 
 

@@ -111,14 +111,14 @@ def test_every_mix_of_choices_labels_the_planted_onsets_that_lie_in_the_stay(tmp
 
 
 @pytest.mark.parametrize(("weights", "onset"), [([(224639, 80.0)], 15), ([(226531, 176.4)], 15), ([], None)])
-def test_oliguria_is_judged_by_any_weight_and_counted_without_one(tmp_path, caplog, weights, onset):
+def test_oliguria_is_judged_by_any_weight_and_counted_without_one(tmp_path, weights, onset):
     chart = [PULSE | {"charttime": at(hour * HOUR)} for hour in range(40)]
-    chart += [{"charttime": at(1200), "itemid": item, "valuenum": value - 0.1} for item, value in weights]
+    chart += [{"charttime": at(600), "itemid": item, "valuenum": value - 0.1} for item, value in weights]
     urine = [(hour * HOUR, FOLEY, 80 * (hour < 12)) for hour in range(40)]
     built = mimic_stay(tmp_path, chartevents=chart, output=urine)
-    assert built.onsets("aki") == {100: onset}
+    assert built.onsets("aki") == ({100: onset} if weights else {})
+    assert built.samples("aki")["hour"].min() == (10 if weights else None)
     assert built.dropped(NO_WEIGHT) == built.dropped(NO_KIDNEY_VALUES) == (not weights)
-    assert ("no weight" in caplog.text) == (not weights)
 
 
 def test_eicu_takes_a_weight_from_the_fluid_chart(tmp_path):
@@ -145,7 +145,8 @@ def test_no_source_takes_a_missing_outcome_for_survival(tmp_path):
         exported(tmp_path / "d", stays=[{"died_icu": None}]),
         exported(tmp_path / "e", stays=[{"died_icu": 0, "death_time": at(2000)}]),
     ):
-        assert not labels(built) and labels(built, "aki")
+        assert not labels(built)
+        assert built.table("mortality/attrition.csv")["stays"].to_list()[-2:] == [1, 0]
 
 
 def assert_left_out(built, stay, reason):

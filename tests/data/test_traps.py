@@ -31,7 +31,7 @@ def test_a_lab_at_minute_405_is_known_at_the_end_of_bin_6(tmp_path):
 def test_a_late_gap_excludes_a_whole_stay_only_under_yaib(tmp_path):
     peers = mimic_stay(tmp_path / "a", hours=72, empty=range(40, 56), protocol="yaib")
     assert all(peers.samples(kind).is_empty() for kind in ("mortality", "aki", "sepsis"))
-    ours = mimic_stay(tmp_path / "b", hours=72, empty=range(40, 56))
+    ours = mimic_stay(tmp_path / "b", labs=[(0, CREATININE, 1)], hours=72, empty=range(40, 56))
     assert ours.samples("mortality")["hour"].to_list() == [23]
     assert ours.samples("aki")["hour"].to_list() == list(range(5, 52))
 
@@ -84,7 +84,8 @@ def test_a_baseline_without_hadm_id_counts(tmp_path):
 
 
 def test_death_is_timed_by_deathtime_and_impossible_dates_are_counted(tmp_path):
-    built = mimic_stay(tmp_path / "a", admissions=[{"hospital_expire_flag": 1, "deathtime": at(480)}])
+    died = [{"hospital_expire_flag": 1, "deathtime": at(480)}]
+    built = mimic_stay(tmp_path / "a", labs=[(0, CREATININE, 1)], admissions=died)
     assert built.stays.select("died_icu", "death_minute").row(0) == (True, 480)
     assert built.samples("aki")["hour"].max() == 7
     assert built.samples("mortality").is_empty()

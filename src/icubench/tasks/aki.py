@@ -5,11 +5,16 @@ import polars as pl
 from icubench.clinical import kdigo, urine
 from icubench.clinical.events import hour_of, per_hour
 from icubench.clinical.urine import KIDNEY_INPUTS
+from icubench.core.variables import SUPERSEDED
 from icubench.tasks.cohort import Job
 from icubench.tasks.onset import finish_onset, onset_cohort, supplied_onsets
 from icubench.tasks.steps import Step, excluding
 
 MAX_BASELINE = 4  # mg/dL: above it, the kidneys had failed before the stay
+_REVISED = "crea" + SUPERSEDED  # it was known, whatever came later
+_CAN_BE_JUDGED = Step(
+    "a creatinine, or urine and a weight, so far", first=pl.coalesce("judged_from", pl.col("last") + 1)
+)
 
 
 def _baselines(events: pl.DataFrame, job: Job) -> pl.DataFrame:
@@ -24,9 +29,24 @@ def _baselines(events: pl.DataFrame, job: Job) -> pl.DataFrame:
     return candidates.group_by("stay_id").agg(high_from=known.filter(high).min(), low_from=known.filter(~high).min())
 
 
+def _judged_from(events: pl.DataFrame, job: Job) -> pl.DataFrame:
+    """The first hour by whose end a creatinine was known, or a urine volume of the stay and a weight."""
+
+    def first(rows: pl.Expr) -> pl.Expr:
+        return pl.col("known_minute").filter(rows).min()
+
+    variable = pl.col("variable")
+    volume, weight = first((variable == "urine") & (pl.col("minute") >= 0)), first(variable == "weight")
+    by_urine = pl.when(volume.is_not_null(), weight.is_not_null()).then(pl.max_horizontal(volume, weight))
+    known = pl.min_horizontal(first(variable.is_in(["crea", _REVISED])), by_urine)
+    return events.group_by("stay_id").agg(judged_from=hour_of(known, job.protocol))
+
+
 def _kidneys(events: pl.DataFrame, job: Job) -> pl.DataFrame:
     onsets = kdigo.onsets(events, job.protocol.urine_criterion == "kdigo")
-    judged = urine.unjudged(events, events.select("stay_id").unique())
+    judged = urine.unjudged(events, events.select("stay_id").unique()).join(
+        _judged_from(events, job), on="stay_id", how="left"
+    )
     return judged.join(_baselines(events, job), on="stay_id", how="left").join(onsets, on="stay_id", how="left")
 
 
@@ -44,14 +64,14 @@ def _baseline_step(job: Job) -> Step:
 
 
 def build(job: Job) -> None:
-    kidneys = job.from_events(KIDNEY_INPUTS, lambda events: _kidneys(events, job))
+    kidneys = job.from_events([*KIDNEY_INPUTS, _REVISED], lambda events: _kidneys(events, job))
     if (supplied := supplied_onsets(job)) is not None:
         kidneys = supplied.join(kidneys.drop("onset_hour"), on="stay_id", how="left")
     cohort = onset_cohort(job, kidneys)
     cohort.take([_baseline_step(job)])
+    if supplied is None and not job.looks_ahead:
+        cohort.take([_CAN_BE_JUDGED])
     if supplied is None and job.protocol.urine_criterion == "kdigo":
         negative = cohort.stays.filter(pl.col("onset_hour").is_null())
         job.warn(negative.filter("no_weight").height, "negative stays have urine but no weight to judge it by")
-        unjudged = negative.filter(pl.col("no_values").fill_null(True))
-        job.warn(unjudged.height, "stays count as negative, though they have neither creatinine nor 6 hours of urine")
     finish_onset(job, cohort)
