@@ -9,3 +9,4 @@ onset_labels: before
 urine_criterion: kdigo
 suspected_infection: complete
 split: patients_by_time
+small_test_set: weighted

@@ -9,3 +9,4 @@ onset_labels: around
 urine_criterion: yaib
 suspected_infection: yaib
 split: stays_by_id
+small_test_set: pulse

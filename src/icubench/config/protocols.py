@@ -30,6 +30,7 @@ class Protocol(Extraction):
     urine_criterion: Literal["kdigo", "yaib"]
     suspected_infection: Literal["complete", "yaib"]
     split: Literal["patients_by_time", "stays_by_id"]
+    small_test_set: Literal["weighted", "pulse"] = "weighted"
 
 
 def load_protocol(name: str, named_in: object = "the config") -> Protocol:
