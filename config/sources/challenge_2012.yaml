@@ -3,6 +3,7 @@ kind: icubench.sources.challenge_2012.read
 sets: [a, b, c]
 variables: [gcs, ventilation, sao2, tni, hct, chol, sbp_cuff, dbp_cuff, map_cuff, surgical_unit, cardiac_unit]
 columns: {set: text, saps_i: number, sofa: number}  # the outcome files' scores are no model's input
+known_at_admission: [set]
 lacks: [sepsis]
 whole_stays: false  # every record ends at hour 48
 demo:

@@ -3,6 +3,7 @@ kind: icubench.sources.challenge_2019.read
 sets: [A, B]
 variables: [etco2, sao2, tni, hct, hours_before_icu, surgical_unit]
 columns: {first_hour: number}  # of the record, which may begin after the admission
+known_at_admission: [first_hour]
 lacks: [mortality]
 whole_stays: false  # a septic record ends a few hours after the onset
 max_hours: 8784

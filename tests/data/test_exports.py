@@ -12,8 +12,8 @@ import xlsxwriter
 import yaml
 
 from icubench.config.datasets import DatasetSpec
-from icubench.config.mapping import Dialect
 from icubench.config.reading import overlay
+from icubench.config.tables import Dialect
 from icubench.config.variables import VARIABLES
 from icubench.core.errors import InputError
 from icubench.planning.data import DataPlan
@@ -143,9 +143,19 @@ def test_common_ways_to_write_a_time_need_no_setting_and_any_other_has_one():
     assert times_of(["19.03.2024 24:00", "20.03.2024", "20.03.2024 12:00 AM"]) == [datetime(2024, 3, 20)] * 3
     for text, form in {"1710925500": "%s", "45371.378472": "excel", "080/2024 0905": "%j/%Y %H%M"}.items():
         assert times_of([text, "2024-03-20 09:05"], time_format=form) == [moment] * 2
-    for text in ("3/20/2024 130", "2024-03-20 25:00", "20/03/2024 13:05 pm", "1710925500", "2024-03-20 09:05 CET"):
+    for text in ("3/20/2024 130", "2024-03-20 25:00", "20/03/2024 13:05 pm", "1710925500"):
         with pytest.raises(InputError, match="is not a date and time"):
             times_of([text])
+
+
+def test_a_zones_abbreviation_is_read_under_its_timezone_and_settles_a_repeated_hour():
+    texts = ["2024-03-20 09:05:00 CET", "2024-10-27 02:30 CEST", "2024-10-27 02:30 MEZ", "2024-10-27 02:30"]
+    in_utc = [datetime(2024, 3, 20, 8, 5), datetime(2024, 10, 27, 0, 30), datetime(2024, 10, 27, 1, 30), None]
+    assert times_of(texts, timezone="Europe/Zurich") == in_utc
+    assert times_of(["3/20/2024 9:05 AM EDT"], timezone="America/New_York") == [datetime(2024, 3, 20, 13, 5)]
+    for dialect in ({}, {"timezone": "America/New_York"}):
+        with pytest.raises(InputError, match="Name the zone in the mapping"):
+            times_of(texts, **dialect)
 
 
 def test_a_number_is_read_beside_its_flag_or_unit_and_other_text_is_counted(tmp_path):
@@ -352,7 +362,7 @@ def test_the_unit_spellings_of_real_laboratories_are_read_unless_they_are_wrong(
 PULSES = [("hr", 60, 80), ("hr", 60, 90)]
 RIGHT = {
     **dict.fromkeys(("age_90", "open_9999", "other_words", "zip"), PULSES),
-    **dict.fromkeys(("date_and_time_cols", "time_epic", "time_sas", "xlsx_overflow_sheet"), PULSES[:1]),
+    **dict.fromkeys(("date_and_time_cols", "time_epic", "time_sas", "time_tzabbr", "xlsx_overflow_sheet"), PULSES[:1]),
     "bp": [("dbp", 60, 80), ("dbp", 120, 76), *PULSES, ("map", 120, 90), ("sbp", 60, 120), ("sbp", 120, 118)],
     "flagged_values": [("k", 60 * at, k) for at, k in enumerate([0.1, 0.1, 7, 5.9, 5.9, 3.1, 4.2, None, 6.5], 1) if k],
     "midnight_dateonly": [*PULSES, ("hr", 960, 85)],

@@ -156,15 +156,21 @@ def test_a_function_gives_samples_as_a_file_does(mimic):
         ("stay_id in (select stay_id from hourly where hr > 90 and hour = 6)", True),
     ],
 )
-def test_a_where_that_looks_ahead_is_named(mimic, where, looks_ahead):
-    mimic.samples("onset", onset=HIGH_LACTATE, where=where)
-    assert ("not prospective" in notes(mimic, "onset")) == looks_ahead
+def test_a_where_that_looks_ahead_is_refused(mimic, where, looks_ahead):
+    declared = mimic.samples("onset", onset=HIGH_LACTATE, where=where, hindsight=True)
+    if looks_ahead:
+        with pytest.raises(InputError, match=r"'where' looks ahead.*hindsight: true"):
+            mimic.samples("onset", onset=HIGH_LACTATE, where=where)
+    else:
+        assert mimic.samples("onset", onset=HIGH_LACTATE, where=where).equals(declared)
 
 
 def test_a_label_that_picks_its_stays_by_later_data_is_named(mimic):
     for condition, looks_ahead in (("los_hours > 48", True), ("age > 60", False)):
         mimic.samples("outcome", label=f"select stay_id, los_hours > 72 as label from stays where {condition}")
-        assert ("not prospective" in notes(mimic, "outcome")) == looks_ahead
+        assert ("later data decides" in notes(mimic, "outcome")) == looks_ahead
+        mimic.samples("labels", rows=f"select stay_id, 10 as hour, died_icu as label from stays where {condition}")
+        assert ("later data decides" in notes(mimic, "labels")) == looks_ahead
 
 
 @pytest.mark.parametrize("kind", ["mortality", "sepsis", "dos"])
@@ -172,10 +178,13 @@ def test_each_where_of_a_bundled_task_is_a_row_of_attrition(mimic, kind):
     chosen = mimic.stays.filter(pl.col("age") >= 50, pl.col("stay_id") % 2 == 0).select("stay_id")
     mimic.stays.select("stay_id").filter(pl.col("stay_id") % 2 == 0).write_csv("even.csv")
     expected = mimic.samples(kind).join(chosen, on="stay_id", how="semi").select(*KEY, "label")
-    where = ["age >= 50", "stay_id in (from even)"]
+    where = [{"aged 50 or more": "age >= 50"}, "stay_id in (from even)"]
     assert mimic.samples(kind, where=where, tables={"even": "even.csv"}).select(*KEY, "label").equals(expected)
-    assert expected.height and steps(mimic, kind)[where[0]] > steps(mimic, kind)[where[1]]
-    assert "table even" in notes(mimic, kind)
+    assert (
+        expected.height
+        and steps(mimic, kind)["aged 50 or more"] > steps(mimic, kind)["the task's `where`, condition 2"]
+    )
+    assert not any("even" in step or ">=" in step for step in steps(mimic, kind))
 
 
 def test_a_hospital_that_charts_no_ventilation_gives_no_negatives(tmp_path):

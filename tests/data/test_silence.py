@@ -191,10 +191,14 @@ OTHER_DOS_VALUES = {
 
 @pytest.mark.parametrize("kind", ["mortality", "aki", "sepsis", "dos"])
 def test_each_key_of_a_task_changes_its_samples_or_is_refused(demo, kind):
-    shape_no_sample = {"question", "datasets", "sources", "split", "metric", "published"}
+    shape_no_sample = {"question", "datasets", "sources", "split", "metric", "published", "hindsight"}
     assert {"kind", *shape_no_sample, *OTHER_VALUES} == set(TaskSpec.model_fields)
     usual = demo.samples(kind)
     for key, value in OTHER_VALUES.items():
+        if key == "exclusions" and kind != "dos":  # every stay of the demo is monitored
+            demo.samples(kind, exclusions=False)
+            assert "aged 18 or more" not in demo.table(f"{kind}/attrition.csv")["step"]
+            continue
         try:
             assert not demo.samples(kind, **{key: value}).equals(usual), key
         except ValueError as error:

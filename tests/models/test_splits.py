@@ -104,7 +104,7 @@ def test_a_split_file_leaves_out_what_it_does_not_list_and_gets_a_validation_par
     [
         ("100,train\n102,tset", "a.csv, line 3: 'split' holds 'tset'. Write train, val or test"),
         ("100,train\n102,test\n100,test", "line 4: 'stay_id' holds '100'. It is in two parts"),
-        ("1.23E+07,train", "line 2: 'stay_id' holds '1.23E"),
+        ("1.23E+07,train", "line 2: .* whose digits a spreadsheet has cut"),
         ("100,train\n9,test", "none of this task's stays is in 'test'"),
     ],
 )

@@ -5,6 +5,9 @@ rule cohort:
         about="results/data/{dataset}/dataset.json",
         tables="results/data/{dataset}/tables",
         for_sql=lambda wildcards: plan.data.sql_inputs(wildcards.dataset, wildcards.task),
+        linked=lambda wildcards: expand(
+            "results/data/{other}/stays.parquet", other=plan.data.linked(wildcards.dataset, wildcards.task)
+        ),
         job=job_file("cohort/{dataset}/{task}", plan.data.task_spec),
     output:
         samples="results/data/{dataset}/{task}/samples.parquet",

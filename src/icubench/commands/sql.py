@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from icubench.core import record_views, sql
+from icubench.core import queries, record_views, sql
 from icubench.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def main(arguments: argparse.Namespace) -> None:
         try:
             relation = session.relation(query, _WHERE)
         except InputError:
-            for name in sorted(record_views.words_of(query) & (_BUILT_BY.keys() - built.keys())):
+            for name in sorted(queries.words_of(query) & (_BUILT_BY.keys() - built.keys())):
                 raise InputError(
                     f"{results} holds no {name} yet. Build {_BUILT_BY[name]} with snakemake, or give --directory."
                 ) from None

@@ -4,13 +4,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from unicodedata import normalize
-from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from icubench import bundled
 from icubench.config.datasets import DatasetSpec
 from icubench.config.reading import Settings, extended_files, overlay, read_yaml, validate
+from icubench.config.tables import Dialect as Dialect
 from icubench.config.variables import VARIABLES
 from icubench.core.errors import InputError, nearest
 from icubench.core.variables import BUNDLED, LABS, SOFA_DRUGS
@@ -19,7 +19,7 @@ STANDARDS = ("omop", "clif")  # the sources whose mapping adds to the bundled on
 # The mapping's names that are not those of their events.
 LABEL_INPUTS = {
     **{"gcs": "tgcs", "gcs_eye": "egcs", "gcs_verbal": "vgcs", "gcs_motor": "mgcs"},
-    **{"antibiotic": "abx", "ventilated": "ventilation"},
+    **{"antibiotic": "abx", "ventilated": "ventilation", "culture": "culture"},
 }
 PRESSURES = ("sbp", "dbp", "map")  # which one value may hold together, as 120/80 (93)
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -34,7 +34,7 @@ def span_of(name: str) -> str | None:
 
 def is_valueless(name: str) -> bool:
     """Whether any row counts, whatever its value and unit."""
-    return name == "antibiotic" or span_of(name) == "state"
+    return name in ("antibiotic", "culture") or span_of(name) == "state"
 
 
 def is_treatment(name: str) -> bool:
@@ -77,30 +77,12 @@ class Item(Settings):
         return plain(self.name)
 
 
-class Dialect(Settings):
-    """How files write things. A table's own keys come before the mapping's."""
-
-    dates: Literal["day_first", "month_first"] | None = None
-    time_format: OneOrMore[str] = []
-    decimal: Literal[".", ","] | None = None
-    encoding: str | None = None
-    timezone: str | None = None  # of times without an offset, so that a clock change does not stretch an hour
-
-    @model_validator(mode="after")
-    def _exists(self) -> Self:
-        try:
-            ZoneInfo(self.timezone) if self.timezone else None
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError, OSError) as error:
-            raise ValueError(f"{error}. Use names such as 'timezone: Europe/Zurich' and 'encoding: cp1252'.") from None
-        return self
-
-
 class TableFile(Dialect):
     """Each key of a subclass names a column."""
 
     file: Annotated[OneOrMore[str], Field(min_length=1)]  # files, folders, patterns or archives
     sheet: OneOrMore[str] = []
+    fill_down: bool = False  # an id stands only on the first of its rows
 
     @property
     def columns(self) -> dict[str, list[str]]:
@@ -111,7 +93,7 @@ class TableFile(Dialect):
 class StaysFile(TableFile):
     stay_id: str
     admission: Moment
-    discharge: Moment
+    discharge: Moment | None = None  # without it, every stay is open
     patient_id: str | None = None
     age: str | None = None
     sex: str | None = None

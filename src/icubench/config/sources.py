@@ -1,8 +1,8 @@
 """A file in config/sources/: the user's own code that reads their data."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from icubench.config.protocols import MOST_HOURS
 from icubench.config.reading import Name, Settings, extended_files, load_named, named_files
@@ -27,6 +27,7 @@ class SourceSpec(Settings):
     true_dates: bool = False  # whether `admission_time` orders different patients
     variables: list[Name] | None = None  # all that it gives beyond PULSE's. They are then stored with those
     columns: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Literal["text", "number"]] = {}  # of stays
+    known_at_admission: list[str] = []  # of `columns`. The others are known only once the stay has ended
     sets: list[Name] = []  # parts of the data, among which a dataset's `sets` chooses
     lacks: list[Literal["mortality", "aki", "sepsis"]] = []  # kinds of task that it cannot label
     whole_stays: bool = True  # false where a record may end before its stay does
@@ -45,6 +46,13 @@ class SourceSpec(Settings):
             raise ValueError(f"'{kind}' is no dotted path to a function. {remedy}")
         return kind
 
+    @model_validator(mode="after")
+    def _names_its_columns(self) -> Self:
+        for name in self.known_at_admission:
+            if name not in self.columns:
+                raise ValueError(f"'known_at_admission' lists '{name}', which is not under 'columns'. Add it there.")
+        return self
+
 
 def known_source(name: str) -> str:
     names = [*BUILT_IN, *named_files("sources")]
@@ -61,6 +69,10 @@ def load_source(name: str) -> SourceSpec:
     if name in named_files("sources"):
         return load_named(SourceSpec, "sources", name, "a dataset's 'source'")
     return SourceSpec(kind=name)
+
+
+def known_at_admission(name: str) -> list[str]:
+    return [] if name in BUILT_IN else load_source(name).known_at_admission
 
 
 def lineage(name: str) -> list[str]:

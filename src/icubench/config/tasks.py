@@ -1,6 +1,5 @@
 """A file in config/tasks/."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -17,11 +16,13 @@ from icubench.config.discordance import DosSettings
 from icubench.config.protocols import MOST_HOURS
 from icubench.config.reading import Name, Settings
 from icubench.config.splits import SplitChoice, SplitSpec
-from icubench.core import record_views
+from icubench.config.tables import DATASET, OwnTables, of_dataset
+from icubench.core import queries, record_views
 from icubench.core.errors import nearest
 from icubench.core.kinds import DOTTED
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Named = Annotated[dict[Text, Text], Field(min_length=1, max_length=1)]  # a condition under its name
 Metric = Literal["auroc", "auprc", "mcc", "utility", "min_se_ppv"]
 _CODE = "a dotted path"
 CLINICAL_KINDS = ("mortality", "aki", "sepsis")
@@ -39,7 +40,7 @@ _KINDS_OF_A_KEY = {
     **{key: (kind,) for kind, key in _REQUIRED.items()},
     "rows": ("labels",),
     "first_hour": ("labels", _CODE),
-    "exclusions": ("outcome", "labels", _CODE),
+    "exclusions": (*CLINICAL_KINDS, "onset", "outcome", "labels", _CODE),
     "last_hour": ("aki", "sepsis", "onset", "labels", _CODE),
     "horizon_hours": (*CLINICAL_KINDS, "dos", "onset", "labels", _CODE),
     **dict.fromkeys(("min_age", "question", "metric"), (*CLINICAL_KINDS, "onset", "outcome", "labels", _CODE)),
@@ -75,8 +76,9 @@ class TaskSpec(Settings):
     last_hour: int | None = Field(default=None, ge=0)  # by default, that of the dataset's hourly table
     min_age: float = Field(default=18, ge=0, le=130)
     exclusions: bool = True  # false drops the protocol's and `min_age`, for a cohort that was defined elsewhere
-    where: list[Text] = []
-    tables: dict[str, Text] = {}  # files that the SQL may read, by their names in it
+    where: list[Text | Named] = []
+    hindsight: bool = False  # true lets `where` use later data, and says so on each row
+    tables: OwnTables = {}
     datasets: Annotated[list[Name], Field(min_length=1)] | None = None
     sources: Annotated[list[Name], Field(min_length=1)] | None = None
     metric: Metric | None = None  # that picks the threshold and ranks the rows
@@ -122,15 +124,29 @@ class TaskSpec(Settings):
         return self.horizon if self.kind == "mortality" else None
 
     @property
+    def conditions(self) -> dict[str, str]:
+        """Each `where` by the name of its step. Names are published, so ours hold none of the SQL."""
+        named: dict[str, str] = {}
+        for number, each in enumerate(self.where, 1):
+            name = "the task's `where`" if len(self.where) == 1 else f"the task's `where`, condition {number}"
+            named |= each if isinstance(each, dict) else {name: each}
+        return named
+
+    @property
+    def cohort_sql(self) -> list[str]:
+        return list(map(record_views.stays_where, self.conditions.values()))
+
+    @property
     def sql(self) -> list[str]:
-        return [text for text in (self.onset, self.label, self.rows, *self.where) if text]
+        """Its queries."""
+        return [text for text in (self.onset, self.label, self.rows, *self.cohort_sql) if text]
 
     def for_samples(self, dataset: str) -> Self:
         """With one dataset's paths, and without the keys that shape no sample, so that editing those refits nothing."""
         idle = {"question", "datasets", "sources", "metric", "published", *["horizon_hours"] * self.is_given}
         content = self.model_dump(exclude=idle)
-        content["tables"] = {name: path.replace("{dataset}", dataset) for name, path in self.tables.items()}
-        return self.model_validate(content | ({"file": self.file.replace("{dataset}", dataset)} if self.file else {}))
+        content["tables"] = of_dataset(self.tables, dataset)
+        return self.model_validate(content | ({"file": self.file.replace(DATASET, dataset)} if self.file else {}))
 
     def _suits(self, key: str) -> bool:
         return key not in _KINDS_OF_A_KEY or (_CODE if self.is_code else self.kind) in _KINDS_OF_A_KEY[key]
@@ -158,13 +174,15 @@ class TaskSpec(Settings):
     @field_validator("where", mode="before")
     @classmethod
     def _one_or_several(cls, where: Any) -> Any:
-        return [where] if isinstance(where, str) else where
+        return [where] if isinstance(where, str | dict) else where
 
     @model_validator(mode="after")
     def _settings_suit_the_kind(self) -> Self:
         for key in sorted(self.model_fields_set):
             if not self._suits(key):
                 raise ValueError(f"'{key}' applies only to kind {', '.join(_KINDS_OF_A_KEY[key])}. Remove it.")
+        if len(self.conditions) < len(self.where):
+            raise ValueError("two conditions under 'where' have the same name. Rename one.")
         if self.file and self.rows:
             raise ValueError("give only one of 'file' and 'rows'. 'rows: null' drops an inherited one.")
         if self.metric == "utility" and (self.clock == "once" or self.kind == "dos"):
@@ -184,8 +202,6 @@ class TaskSpec(Settings):
     @model_validator(mode="after")
     def _tables_are_used(self) -> Self:
         for name in self.tables:
-            if name in record_views.NAMES or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-                raise ValueError(f"'tables' cannot hold the name '{name}'. Use a new one, in small letters and '_'.")
-            if not self.is_code and not any(name in record_views.words_of(text) for text in self.sql):
+            if not self.is_code and not any(name in queries.words_of(text) for text in self.sql):
                 raise ValueError(f"'tables.{name}' is named by none of the task's SQL. Use it, or remove it.")
         return self

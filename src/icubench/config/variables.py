@@ -11,6 +11,8 @@ from pydantic import Field, field_validator, model_validator
 
 from icubench.config.reading import Name, Settings, extended_files, find_file, load_named, named_files
 from icubench.config.sources import BUILT_IN, load_source
+from icubench.config.tables import OwnTables
+from icubench.core import queries
 from icubench.core.errors import InputError, nearest
 from icubench.core.variables import (
     BEYOND_PULSE,
@@ -93,7 +95,9 @@ class VariableSpec(Settings):
     items: dict[Database, list[Items]] | None = None
     sum_of: dict[str, float] | None = None  # bundled spans, each with its weight
     sql: str | None = None
-    tables: dict[Annotated[str, Field(pattern=r"^[a-z_][a-z0-9_]*$")], str] = {}  # CSV or Parquet files, for the SQL
+    tables: OwnTables = {}
+    datasets: Annotated[list[Name], Field(min_length=1)] | None = None  # that its SQL is for; the others lack it
+    hindsight: bool = False  # true lets its SQL use later data, and says so on each row that it reaches
 
     @model_validator(mode="before")
     @classmethod
@@ -108,8 +112,9 @@ class VariableSpec(Settings):
         ways = [key for key in ("items", "sum_of", "sql") if getattr(self, key)]
         if len(ways) > 1:
             raise ValueError(f"give only one of '{ways[0]}' and '{ways[1]}'. '{ways[0]}: null' drops an inherited one.")
-        if self.tables and not self.sql:
-            raise ValueError("'tables' serves only 'sql'. Remove it.")
+        for key in ("tables", "datasets", "hindsight"):
+            if getattr(self, key) and not self.sql:
+                raise ValueError(f"'{key}' serves only 'sql'. Remove it.")
         if not self.span and self.hold_minutes != _HOLD:
             raise ValueError("'hold_minutes' applies only to a span. Add 'span: rate' or 'span: state'.")
         if self.span != "state" and any(rule.ends for rules in (self.items or {}).values() for rule in rules):
@@ -210,14 +215,46 @@ def catalog(own: str | None = None) -> Catalog:
     return {**idle, "weight": VARIABLES["weight"], "wbc": VARIABLES["wbc"], read_as(own): VARIABLES[own]}
 
 
+def named_by(sql: str) -> list[str]:
+    """The variables beyond the bundled ones that a query names, or matches by a pattern."""
+    if not sql:
+        return []
+    own = [name for name in VARIABLES if name not in BUNDLED]
+    words = {word.removesuffix(SUPERSEDED) for word in queries.words_of(sql)}
+    return sorted({*words.intersection(own), *queries.variables_in(sql, own)})
+
+
+@cache
+def _needs(name: str, working_directory: Path) -> tuple[str, ...]:
+    return tuple(other for other in named_by(VARIABLES[name].sql or "") if other != name)
+
+
+def needs(name: str) -> tuple[str, ...]:
+    """The others that its SQL reads."""
+    return _needs(name, Path.cwd())
+
+
+def with_needs(names: Iterable[str]) -> list[str]:
+    """Some variables, and all that they are worked out from."""
+    found = [name for name in dict.fromkeys(names) if name in VARIABLES and name not in BUNDLED]
+    for name in found:
+        found += [other for other in needs(name) if other not in found]
+    return found
+
+
+def is_checked(name: str) -> bool:
+    """Whether it is known not to look ahead. Any other is taken only where a file names it."""
+    return not any(VARIABLES[each].hindsight or VARIABLES[each].tables for each in with_needs([name]))
+
+
 def choose(choice: Choice, named_in: object, available: Iterable[str] = BEYOND_PULSE) -> tuple[str, ...]:
     """The names that a `variables` key stands for: PULSE's hourly ones in their order, the others, the static ones."""
     if choice == ["pulse"]:
         return PULSE
     known = ["pulse", *VARIABLES, *STATIC]
-    wanted = set(known if choice == "all" else choice)
+    wanted = set(filter(is_checked, known) if choice == "all" else choice)
     if "available" in wanted:
-        wanted = wanted - {"available"} | {"pulse", *available}
+        wanted = wanted - {"available"} | {"pulse", *filter(is_checked, available)}
     for name in sorted(wanted.difference(known)):
         raise InputError(
             f"{named_in}, 'variables': there is no file config/variables/{name}.yaml. {nearest(name, known)}"

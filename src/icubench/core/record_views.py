@@ -1,33 +1,31 @@
-"""A dataset as SQL sees it: the views `stays`, `events` and `hourly`, whole, empty, or as known at some minute."""
+"""A dataset as SQL sees it: the views `stays`, `events` and `hourly`, whole or empty."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from icubench.core.sql import View, empty, identifier, of_files, without_comments
+from icubench.core.sql import View, empty, identifier, of_files
 from icubench.core.variables import SPANS, charts
 
 NAMES = ("stays", "events", "hourly")
-_AT_ADMISSION = {
+AT_ADMISSION = {
     **dict.fromkeys(("patient_id", "sex", "unit", "admission_type", "race"), "varchar"),
     **dict.fromkeys(("age", "admitted", "baseline_crea"), "double"),
     **dict.fromkeys(("stay_number", "hospital_stay", "hospital_minute", "baseline_crea_hour"), "bigint"),
     "admission_time": "timestamp",
-    **dict.fromkeys(("charts_drugs", *map(charts, SPANS)), "boolean"),
+    **dict.fromkeys(map(charts, SPANS), "boolean"),
 }
 _LATER = {
-    **dict.fromkeys(("died_icu", "died_hospital", "ongoing", "barely_measured"), "boolean"),
+    **dict.fromkeys(("died_icu", "died_hospital", "ongoing", "barely_measured", "charts_drugs"), "boolean"),
     **dict.fromkeys(
         ("death_minute", "aki_onset_minute", "sepsis_onset_minute", "monitored_from", "gap_from"), "bigint"
     ),
     "impossible": "varchar",
 }
-STAY_COLUMNS = (*_AT_ADMISSION, *_LATER, "los_minutes", "los_hours")
+STAY_COLUMNS = (*AT_ADMISSION, *_LATER, "los_minutes", "los_hours")
 _EVENTS = {
     **dict.fromkeys(("minute", "known_minute", "end_minute"), "integer"),
     **{"variable": "varchar", "value": "double", "replaced_minute": "integer"},
 }
-_COMPARED = re.compile(r"\bvariable\s*(?:==?\s*('\w+')|in\s*[(\[]([\s\w',]+)[)\]])", re.IGNORECASE)
 
 
 def whole(folder: Path, own_variables: Iterable[str] = ()) -> dict[str, View]:
@@ -48,45 +46,10 @@ def without_rows(
     """To bind a query before any data exists. A user's export may have text for its ids, or for its hospitals."""
     lengths = {"los_minutes": "bigint", "los_hours": "double"}
     return {
-        "stays": empty(
-            {**(further or {}), "stay_id": ids, "hospital": hospitals, **_AT_ADMISSION, **lengths, **_LATER}
-        ),
+        "stays": empty({**(further or {}), "stay_id": ids, "hospital": hospitals, **AT_ADMISSION, **lengths, **_LATER}),
         "events": empty({"stay_id": ids, **_EVENTS}),
         "hourly": empty({"stay_id": ids, "hour": "integer", **dict.fromkeys(variables, "double")}),
     }
-
-
-def as_known(views: Mapping[str, View], cuts: str) -> dict[str, View]:
-    """The view `cuts` gives stay_id and `cut`, the first minute that is not known yet. Other stays are left whole."""
-
-    def before_the_cut(name: str, changed: Mapping[str, str], known: str = "true") -> View:
-        columns = ", ".join(f"if(cut is null, {column}, {value}) as {column}" for column, value in changed.items())
-        return View(
-            f"select * exclude (cut) {f'replace ({columns})' if columns else ''} "
-            f"from ({views[name].sql}) left join {cuts} using (stay_id) where cut is null or {known}",
-            views[name].files,
-        )
-
-    so_far = {"los_minutes": "least(los_minutes, cut)", "los_hours": "least(los_hours, cut / 60)"}
-    open_spans = {"end_minute": "if(end_minute > cut, cut, end_minute)", "replaced_minute": "null"}
-    return {
-        **views,
-        "stays": before_the_cut("stays", {**dict.fromkeys(_LATER, "null"), **so_far}),
-        "events": before_the_cut("events", open_spans, "greatest(minute, known_minute) < cut"),
-        "hourly": before_the_cut("hourly", {}, "60 * hour < cut"),
-    }
-
-
-def words_of(sql: str) -> set[str]:
-    return set(re.findall(r"\w+", without_comments(sql).lower()))
-
-
-def variables_in(sql: str, columns: Collection[str]) -> list[str]:
-    """What a query compares `variable` with, and those of the hourly table's `columns` that it names."""
-    compared = " ".join(one or several for one, several in _COMPARED.findall(without_comments(sql)))
-    words = words_of(sql)
-    named = [name for name in columns if name.lower() in words] if "hourly" in words else []
-    return sorted({*re.findall(r"'(\w+)'", compared), *named})
 
 
 def stays_where(condition: str) -> str:

@@ -28,13 +28,14 @@ def without_shared_patients(
     shared = set(manifest.same_files)
 
     @cache
-    def overlap(first: str, second: str) -> bool:
-        return patients[first].overlap(patients[second])
+    def overlap(first: str, second: str, task: str) -> bool:
+        one, other = patients[first], patients[second]
+        return not (one.is_kept_apart_from(other, task) and other.is_kept_apart_from(one, task)) and one.overlap(other)
 
     kept = []
     for result in results:
         pairs = list(combinations(sorted({*result.origins, result.row["dataset"]}), 2)) if result.detail else []
-        if overlapping := [pair for pair in pairs if overlap(*pair)]:
+        if overlapping := [pair for pair in pairs if overlap(*pair, result.row["task"])]:
             shared.update(overlapping)
             continue
         if any(patients[first].cannot_be_linked_with(patients[second]) for first, second in pairs):

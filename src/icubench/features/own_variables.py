@@ -6,6 +6,7 @@ import math
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,7 @@ from icubench.core.tables import write_csv, write_parquet
 from icubench.core.variables import PARTS, SUPERSEDED, charts
 from icubench.features import sql_variables
 from icubench.features.columns import hourly_column
+from icubench.features.dataset_sql import DatasetSql
 from icubench.features.derived import derived, with_sum_charted
 from icubench.sources.quality import Dropped, notes, quality_table
 from icubench.sources.shards import Budget, Shard, shards_of
@@ -94,15 +96,19 @@ class _Variable:
             column = column.fill_null(found)
         return column.alias(self.spec.name)
 
-    def refuse_looking_ahead(self, column: pl.Series, scratch: Path) -> None:
-        for cuts in sql_variables.cuts(self.grid):
-            self.write(scratch, sql_variables.events(self.spec, self.data, self.stays, Counter(), self.threads, cuts))
-            hours = (
-                self.grid.with_columns(whole=column)
-                .join(cuts, on="stay_id")
-                .filter(pl.col("hour") * 60 < pl.col("cut"))
-            )
-            sql_variables.require_same(self.spec, hours.with_columns(known=self.column(scratch, hours)), self.data.name)
+    @cached_property
+    def _sql(self) -> DatasetSql:
+        variable = self.spec.variable
+        return DatasetSql(self.data, self.spec.needs, variable.tables, [str(variable.sql)], self.threads)
+
+    def from_sql(self) -> Iterator[pl.DataFrame]:
+        return sql_variables.events(self.spec, self._sql.as_reported(), self.stays, self.dropped)
+
+    def refuse_looking_ahead(self, stored: Path, scratch: Path) -> None:
+        whole = pl.scan_parquet(stored, glob=False)
+        for moments in filter(len, sql_variables.moments(self.stays, self.grid, whole)):
+            self.write(scratch, sql_variables.events(self.spec, self._sql.as_known(moments), self.stays, Counter()))
+            sql_variables.require_same(self.spec, whole, pl.scan_parquet(scratch, glob=False), moments, self.data.name)
 
 
 def build(spec: OwnVariableSpec, places: Places, out: Path, threads: int) -> None:
@@ -113,8 +119,9 @@ def build(spec: OwnVariableSpec, places: Places, out: Path, threads: int) -> Non
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:
-        if variable.sql:
-            parts = sql_variables.events(spec, data, job.stays, job.dropped, threads)
+        is_queried = variable.sql and not spec.lacking
+        if is_queried:
+            parts = job.from_sql()
         else:
             parts = job.from_sum() if variable.sum_of else job.from_rows(places, scratch / "tables")
         job.write(stored := scratch / "events.parquet", parts)
@@ -124,8 +131,8 @@ def build(spec: OwnVariableSpec, places: Places, out: Path, threads: int) -> Non
         elif variable.sql:
             job.charted.append(job.stays["stay_id"])
         column = job.column(stored, job.grid)
-        if variable.sql and spec.prospective:
-            job.refuse_looking_ahead(column, scratch / "cut.parquet")
+        if is_queried and not variable.hindsight:
+            job.refuse_looking_ahead(stored, scratch / "cut.parquet")
         with atomic(out / "events.parquet") as partial:
             stored.rename(partial)
     finally:

@@ -1,21 +1,20 @@
 """The events that a variable's SQL gives, and the check that they do not depend on later data."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-import duckdb
 import polars as pl
 
-from icubench.core import record_views, sql
+from icubench.core import sql
 from icubench.core.errors import InputError
 from icubench.core.events import named
+from icubench.core.schemas import KEY
 from icubench.core.variables import OWN
 from icubench.sources.quality import NO_VALUE, Dropped
 from icubench.sources.records import Records
 from icubench.specs.data import OwnVariableSpec
 
-_BATCH = 1 << 20
-_CUT_HOURS = (3, 24)
+_END_OF_THE_FIRST_DAY = 23
+_SUMS = ("rows", "values", "value", "minute", "known_minute", "end_minute")
 
 
 def _records(rows: pl.DataFrame, stays: pl.DataFrame, spec: OwnVariableSpec) -> Records:
@@ -46,52 +45,65 @@ def _records(rows: pl.DataFrame, stays: pl.DataFrame, spec: OwnVariableSpec) -> 
     return records
 
 
-def _batches(query: duckdb.DuckDBPyRelation, where: str) -> Iterator[pl.DataFrame]:
-    try:
-        yield from map(pl.DataFrame, query.to_arrow_reader(_BATCH))
-    except OSError as error:  # as Arrow passes on DuckDB's
-        raise InputError(f"{where}: {error}\nMend the SQL, which is DuckDB's.") from None
-
-
 def events(
-    spec: OwnVariableSpec,
-    data: Path,
-    stays: pl.DataFrame,
-    dropped: Dropped,
-    threads: int,
-    cuts: pl.DataFrame | None = None,
+    spec: OwnVariableSpec, session: sql.Session, stays: pl.DataFrame, dropped: Dropped
 ) -> Iterator[pl.DataFrame]:
-    """In batches. With `cuts`, from the records as they were known at each stay's `cut`."""
-    variable, where = spec.variable, f"{spec.file}, 'sql'"
-    whole = record_views.whole(data, spec.needs) | {
-        name: sql.of_files(Path(at)) for name, at in variable.tables.items()
-    }
-    views: dict[str, sql.View | pl.DataFrame] = {**whole}
-    if cuts is not None:
-        views = {"_cuts": cuts, **record_views.as_known(whole, "_cuts")}
-    with sql.Session(views, threads) as session, sql.explained(where):
-        query = session.relation(str(variable.sql), where)
+    """In batches. The session is closed after the last."""
+    query, where = str(spec.variable.sql), f"{spec.file}, 'sql'"
+    with session:
         # A span that has no end holds until the next, which may lie in any batch.
-        for rows in [query.pl()] if variable.span else _batches(query, where):
+        for rows in [session.frame(query, where)] if spec.variable.span else session.batches(query, where):
             records = _records(rows, stays.select("stay_id"), spec)
             dropped.update({(table, spec.name, why): n for (table, _, why), n in records.dropped.items()})
             yield from records.parts()
 
 
-def cuts(grid: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """stay_id and `cut`, the first minute not known: after an hour that differs by stay, and after fixed ones."""
-    hours = grid.group_by("stay_id", maintain_order=True).len()
-    for hour in (pl.int_range(pl.len()) * 7919 % pl.col("len"), *map(pl.lit, _CUT_HOURS)):
-        yield hours.select("stay_id", cut=((hour + 1) * 60).cast(pl.Int64))
+def moments(stays: pl.DataFrame, grid: pl.DataFrame, whole: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """Tables of stay_id and `cut`, with one stay of each patient. Some lie where the variable has values."""
+    hour = (pl.col("known_minute") // 60).clip(lower_bound=0).cast(grid["hour"].dtype)
+    valued = whole.select("stay_id", hour=hour).unique().collect(engine="streaming").join(grid, on=KEY, how="semi")
+    possible = stays.filter(pl.col("impossible").is_null()).sort("admitted", "admission_time", "hospital_minute")
+    possible = possible.select("stay_id", "patient_id", order=pl.int_range(pl.len()))
+    order, by_chance = pl.col("order"), (pl.col("order") * 7919 + pl.col("hour") * 104_729) ** 2 % 1_000_003
+    for hours, preferred in (
+        (valued, [order, pl.col("hour")]),
+        (valued, [-order, pl.col("hour")]),
+        (valued, [by_chance]),
+        (grid, [by_chance]),
+        (grid.filter(hour=_END_OF_THE_FIRST_DAY), [order]),
+    ):
+        chosen = hours.join(possible, on="stay_id").cast({"hour": pl.Int64})
+        chosen = chosen.sort(*preferred, order, "hour").unique("patient_id", keep="first")
+        yield chosen.select("stay_id", cut=(pl.col("hour") + 1) * 60)
 
 
-def require_same(spec: OwnVariableSpec, hours: pl.DataFrame, dataset: str) -> None:
-    """`hours` has each value as the `whole` record gives it, and as what was `known` at the cut does."""
-    whole, known = pl.col("whole"), pl.col("known")
-    same = whole.eq_missing(known) | whole.is_close(known, rel_tol=1e-6, abs_tol=2e-6).fill_null(False)
-    for hour, cut in hours.filter(~same).select("hour", "cut").sort("cut", "hour").head(1).rows():
+def _before(events: pl.LazyFrame, moments: pl.DataFrame) -> pl.DataFrame:
+    """Sums of each hour's events up to the cut, those before the admission too: other SQL can read them."""
+    cut, end, value = pl.col("cut"), pl.col("end_minute"), pl.col("value")
+    known = events.join(moments.lazy(), on="stay_id").filter(pl.col("known_minute") < cut)
+    hours = known.group_by("stay_id", "cut", hour=pl.col("known_minute") // 60).agg(
+        pl.col("value", "minute", "known_minute").cast(pl.Float64).sum(),
+        end_minute=pl.min_horizontal(end, cut).cast(pl.Float64).sum(),
+        rows=pl.len(),
+        values=value.count(),
+    )
+    return hours.collect(engine="streaming")
+
+
+def require_same(
+    spec: OwnVariableSpec, whole: pl.LazyFrame, known: pl.LazyFrame, moments: pl.DataFrame, dataset: str
+) -> None:
+    """Of its events from the `whole` record, and from what was `known` at the moments."""
+    hours = _before(whole, moments).join(_before(known, moments), on=[*KEY, "cut"], how="full", coalesce=True)
+    same = pl.all_horizontal(
+        pl.col(name).cast(pl.Float64).is_close(pl.col(f"{name}_right"), rel_tol=1e-9, abs_tol=1e-5).fill_null(False)
+        for name in _SUMS
+    )
+    if (differing := hours.filter(~same).sort("cut", "hour")).height:
+        hour, cut = differing.select("hour", "cut").row(0)
         raise InputError(
-            f"{spec.file}, 'sql' looks ahead: on {dataset}, a value in hour {hour} changes when the record is cut "
-            f"after hour {cut // 60 - 1}. Use only earlier rows, no column of the stays that is known later, and no "
-            "summary of all stays. For a value that comes from a lab, also select its known_minute."
+            f"{spec.file}, 'sql' looks ahead: on {dataset}, a value in hour {hour} changes when the patient's record "
+            f"is cut after hour {cut // 60 - 1}. Use only earlier rows and stays, no column of the stays that is known "
+            "later, and no summary of all stays. For a value that comes from a lab, also select its known_minute. "
+            "Or add 'hindsight: true' to the file, and each row that uses the variable will say so."
         )

@@ -9,18 +9,18 @@ from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.features.cohort import Cohort
 from icubench.predictions import write_predictions
-from icubench.sources.keyed import read_keyed, refuse, with_number
+from icubench.sources.keyed import number, read_keyed, refuse, with_hours
 
 NOTE = "made elsewhere, so nothing shows that it was not trained on these patients"
 log = logging.getLogger(__name__)
 
 
-def _read(path: Path, ids: pl.DataType) -> pl.DataFrame:
-    hour, probability = pl.col("hour"), pl.col("probability")
-    rows = read_keyed(path, ids, "hour", "probability")
-    rows = with_number(path, rows, "hour", (hour % 1 == 0) & hour.is_between(0, 10**6), "Give whole hours from 0 on.")
-    rows = with_number(path, rows, "probability", probability.is_between(0, 1), "Give a number from 0 to 1.")
-    rows = rows.cast({"hour": pl.Int32}).unique([*KEY, "probability"], keep="first", maintain_order=True)
+def _read(path: Path, ids: pl.Series) -> pl.DataFrame:
+    rows, probability = with_hours(path, read_keyed(path, ids, "hour", "probability")), number("probability")
+    refuse(
+        path, rows.filter(probability.is_between(0, 1).ne_missing(True)), "probability", "Give a number from 0 to 1."
+    )
+    rows = rows.with_columns(probability).unique([*KEY, "probability"], keep="first", maintain_order=True)
     refuse(path, rows.filter(~pl.struct(KEY).is_first_distinct()), "stay_id", "It has two scores for this hour.")
     return rows
 
@@ -31,7 +31,7 @@ def take_predictions(
     """For the test samples, or for the validation samples that are `drawn`."""
     wanted = pl.concat(fold.test_rows(drawn or cohort.widest_test_set).select(KEY) for fold in cohort.folds())
     split = "validation" if drawn else "test"
-    given = _read(path, wanted.schema["stay_id"])
+    given = _read(path, cohort.table["stay_id"].unique())
     samples = cohort.folder / cohort.task / "samples.parquet"
     lacking = wanted.join(given, on=KEY, how="anti", maintain_order="left")
     for stay, hour in lacking.head(1).rows():

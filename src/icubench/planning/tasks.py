@@ -1,14 +1,18 @@
 """The data stage's plan, up to each task's samples: which dataset serves which task, and each job's spec."""
 
+import re
 from functools import cache
 from pathlib import Path
 
 from icubench.config.datasets import DatasetSpec
-from icubench.config.sources import lineage
+from icubench.config.protocols import Protocol
+from icubench.config.sources import DATABASES, lineage
+from icubench.config.tables import DATASET
 from icubench.config.tasks import CLINICAL_KINDS, TaskSpec
+from icubench.config.variables import VARIABLES
 from icubench.core.errors import InputError, nearest
-from icubench.core.record_views import words_of
-from icubench.planning import fingerprint, named_files, splits, task_sql
+from icubench.core.queries import words_of
+from icubench.planning import binding, fingerprint, named_files, splits, task_sql
 from icubench.planning.fingerprint import code, digest, script
 from icubench.planning.variables import VariablePlan
 from icubench.sources.files import yaib_cohorts
@@ -33,13 +37,17 @@ def module_of(task: TaskSpec, source: str) -> str:
 def _files(task: TaskSpec) -> dict[str, Path]:
     """The user's files that it reads, by their keys."""
     named = {"file": task.file, "dos.locked_ids": task.dos.locked_ids}
-    named |= {f"tables.{name}": path for name, path in task.tables.items()}
+    named |= {f"tables.{name}": str(table.path) for name, table in task.tables.items()}
     return {key: Path(path) for key, path in named.items() if path}
 
 
 class TaskPlan(VariablePlan):
-    def __init__(self, datasets: list[DatasetSpec], tasks: dict[str, TaskSpec], seed: int) -> None:
+    def __init__(
+        self, datasets: list[DatasetSpec], tasks: dict[str, TaskSpec], seed: int, shares_models: bool = False
+    ) -> None:
+        """`shares_models` says that some model learns from one dataset and is tested on another."""
         super().__init__(datasets)
+        self._shares_models = shares_models
         self.tasks, self.seed = tasks, seed
         self.task_notes: list[str] = []
         for name in tasks:
@@ -52,10 +60,10 @@ class TaskPlan(VariablePlan):
         task, origin, serving = self.tasks[name], _origin(name), self._serving(name)
         for word in set(task.datasets or ()) - set(self._datasets):
             self.task_notes.append(f"{origin}, 'datasets': the config has no '{word}'. {nearest(word, self._datasets)}")
-        if task.file and "{dataset}" not in task.file and not task.datasets and len(serving) > 1:
-            self.task_notes.append(
-                f"{origin}: {task.file} is matched by id with every dataset. If it is of one, name that in 'datasets'"
-            )
+        by_id = {key: str(path) for key, path in _files(task).items()} | {"split.path": task.own_split.path or DATASET}
+        for key, written in by_id.items():
+            if DATASET not in written and not task.datasets and serving and self.are_distinct(serving):
+                raise InputError(binding.whose_ids(origin, key, serving[0]))
         if task.is_code:
             fingerprint.of_kind(task.kind, origin)
         for each in {str(_files(each)): each for each in map(task.for_samples, serving)}.values():
@@ -97,6 +105,27 @@ class TaskPlan(VariablePlan):
                 return "a YAIB cohort's labels are fixed, and this task's settings differ from theirs"
         return None
 
+    def _can_be_linked(self, dataset: str) -> bool:
+        """Whether its stays have the ids of their patients, and times that order them."""
+        data = self._datasets[dataset]
+        if data.mapping:
+            return not data.mapping.stays or bool(data.mapping.stays.patient_id)
+        return data.own.true_dates if data.own else data.spec.source in DATABASES and bool(data.spec.path)
+
+    def linked(self, dataset: str, task: str) -> list[str]:
+        """The other datasets that may be other periods of its hospital, where a model passes between them."""
+        source = self._datasets[dataset].spec.source
+        if not (self._shares_models and self._can_be_linked(dataset)) or self.tasks[task].kind == "dos":
+            return []
+        others = [each for each in self._serving(task) if each != dataset and self._can_be_linked(each)]
+        sources = {each: {source, self._datasets[each].spec.source} for each in others}
+        # Two public databases have no ids in common, and neither has one with a hospital's own data.
+        alike = [each for each in others if len(sources[each]) == 1 or sources[each].isdisjoint(DATABASES)]
+        return [each for each in alike if not self.have_the_same_files(dataset, each)]
+
+    def protocol(self, dataset: str) -> Protocol:
+        return self._datasets[dataset].protocol
+
     def split_seed(self, task: str) -> int:
         """A task with a `split` keeps it, and its small test sets, when the fit's seed changes."""
         return self.tasks[task].own_split.seed if self.tasks[task].split else self.seed
@@ -120,6 +149,8 @@ class TaskPlan(VariablePlan):
         if spec.kind == "dos":
             upstream = digest(self.sofa_spec(dataset).key, read, spec.where and self.dataset_key(dataset))
             return DosSpec(task=spec, seed=self.seed, own_variables=own, code=code(script("dos")), upstream=upstream)
+        linked = self.linked(dataset, task)
+        read += map(self.dataset_key, linked)
         module = module_of(spec, data.spec.source)
         users = fingerprint.of_kind(spec.kind, _origin(task)) if spec.is_code else []
         return SamplesSpec(
@@ -127,6 +158,7 @@ class TaskPlan(VariablePlan):
             seed=self.split_seed(task),
             own_variables=own,
             protocol=data.protocol,
+            linked=linked,
             module=module,
             code=code(script("cohort"), module, *users),
             upstream=digest(self.dataset_key(dataset), read, splits.digest(dataset, task, spec)),
@@ -137,7 +169,9 @@ class TaskPlan(VariablePlan):
         spec = self.tasks[task]
         users = fingerprint.of_kind(spec.kind, _origin(task)) if spec.is_code else []
         sources = [path.read_text("utf-8", "replace") for path in map(fingerprint.module_file, users) if path]
-        return self.own_variables(dataset, [*spec.sql, *sources, *map(str, spec.params.values())])
+        in_code = set(re.findall(r"\w+", " ".join([*sources, *map(str, spec.params.values())]).lower()))
+        named = self._stored_apart(dataset, [name for name in VARIABLES if name in in_code])
+        return sorted({*self.own_variables(dataset, spec.sql), *named})
 
     def sql_inputs(self, dataset: str, task: str) -> list[str]:
         """The files behind the views that a task's SQL or code sees."""

@@ -1,17 +1,17 @@
 """The user's own variables: which ones some SQL needs, where each lies, and its job's spec."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 
 from icubench.config.datasets import DatasetSpec
-from icubench.config.sources import DATABASES, adapter_of, further_columns, stager_of
-from icubench.config.variables import VARIABLES, file_of, read_as
-from icubench.core import record_views, sql
+from icubench.config.reading import named_files
+from icubench.config.sources import DATABASES, adapter_of, stager_of
+from icubench.config.tables import DATASET, OwnTables, of_dataset
+from icubench.config.variables import VARIABLES, file_of, further_of, named_by, needs, read_as, with_needs
 from icubench.core.errors import InputError, nearest
-from icubench.core.variables import BEYOND_PULSE, BUNDLED, STATIC, SUPERSEDED
-from icubench.planning import fingerprint
+from icubench.core.variables import BEYOND_PULSE, BUNDLED, STATIC
+from icubench.planning import binding, fingerprint
 from icubench.planning.data import DataPlan
 from icubench.planning.fingerprint import code, digest, script
 from icubench.sources.layout import check_items
@@ -24,36 +24,13 @@ def _own() -> list[str]:
     return [name for name in VARIABLES if name not in BUNDLED]
 
 
-def _named_in(texts: Iterable[str]) -> list[str]:
-    words = {word.removesuffix(SUPERSEDED) for text in texts for word in record_views.words_of(text)}
-    return [name for name in _own() if name in words]
-
-
-def _needs(name: str) -> list[str]:
-    return [other for other in _named_in([VARIABLES[name].sql or ""]) if other != name]
-
-
-def _columns(name: str, where: str) -> dict[str, str]:
-    """Whether ids and hospitals are numbers or text shows only in the data, so SQL that suits either passes."""
-    variable, faults = VARIABLES[name], []
-    tables = {table: sql.of_files(Path(path)) for table, path in variable.tables.items()}
-    for ids, hospitals in (("bigint", "bigint"), ("bigint", "varchar"), ("varchar", "bigint"), ("varchar", "varchar")):
-        try:
-            views = record_views.without_rows([*BUNDLED, *_needs(name)], ids, hospitals, further_columns())
-            with sql.Session(views | tables) as session:
-                return {column.lower(): kind for column, kind in session.columns(str(variable.sql), where).items()}
-        except InputError as fault:
-            faults.append(fault)
-    raise faults[0]
-
-
-def _check_sql(name: str) -> None:
+def _check_sql(name: str, tables: OwnTables) -> None:
     variable, where = VARIABLES[name], f"{file_of(name)}, 'sql'"
-    for table, path in variable.tables.items():
-        if table in record_views.NAMES or not Path(path).is_file():
-            cause = "is the name of a view" if table in record_views.NAMES else f"names {path}, which does not exist"
-            raise InputError(f"{file_of(name)}: 'tables.{table}' {cause}. Correct it.")
-    given = _columns(name, where)
+    binding.require_files(tables, file_of(name))
+    if not tables:  # a table of the user's may have a `variable` of its own
+        binding.require_known_variables(str(variable.sql), where)
+    if not (given := binding.columns(str(variable.sql), where, [*BUNDLED, *needs(name)], tables)):
+        return
     time = "hour" if "hour" in given and "minute" not in given else "minute"
     if not {"stay_id", "value", time} <= given.keys():
         raise InputError(f"{where} gives {', '.join(given)}. Name its columns stay_id, value, and minute or hour.")
@@ -71,7 +48,7 @@ class VariablePlan(DataPlan):
     def __init__(self, datasets: list[DatasetSpec]) -> None:
         super().__init__(datasets)
         try:
-            TopologicalSorter({name: _needs(name) for name in _own()}).prepare()
+            TopologicalSorter({name: needs(name) for name in _own()}).prepare()
         except CycleError as error:
             circle = error.args[1]
             raise InputError(
@@ -80,22 +57,42 @@ class VariablePlan(DataPlan):
         for name in _own():
             for source, rules in (VARIABLES[name].items or {}).items():
                 check_items(source, name, rules)
-            if VARIABLES[name].sql:
-                _check_sql(name)
+            if VARIABLES[name].sql and not VARIABLES[name].tables:
+                _check_sql(name, {})
+
+    def are_distinct(self, datasets: Sequence[str]) -> bool:
+        """Whether they hold different stays, whose ids may collide."""
+        return not all(self.have_the_same_files(datasets[0], other) for other in datasets[1:])
+
+    def _tables(self, dataset: str, name: str) -> OwnTables:
+        variable = VARIABLES[name]
+        for table, each in variable.tables.items():
+            if DATASET not in each.file and not variable.datasets and self.are_distinct(list(self._datasets)):
+                raise InputError(binding.whose_ids(file_of(name), f"tables.{table}", dataset))
+        tables = of_dataset(variable.tables, dataset)
+        if tables:
+            _check_sql(name, tables)
+        return tables
 
     def _stored_apart(self, dataset: str, names: Iterable[str]) -> list[str]:
         return [name for name in names if name not in (*self._datasets[dataset].variables, *STATIC)]
 
     def own_variables(self, dataset: str, sql_texts: Iterable[str]) -> list[str]:
         """Those that some SQL names, and that have a job of their own in this dataset."""
-        return self._stored_apart(dataset, _named_in(sql_texts))
+        return self._stored_apart(dataset, sorted({name for text in sql_texts for name in named_by(text)}))
 
     def available(self, dataset: str) -> list[str]:
-        """The variables beyond PULSE's in the dataset's own hourly table, less those that it is known to lack."""
+        """The variables beyond PULSE's, the user's own too, less those that the dataset is known to lack."""
         data = self._datasets[dataset]
+        given = [] if data.spec.source == "yaib" else list(BEYOND_PULSE)
         if data.own and data.own.variables is not None:
-            return data.own.variables
-        return [] if data.spec.source == "yaib" else list(BEYOND_PULSE)
+            given = data.own.variables
+        return [*given, *(name for name in self._stored_apart(dataset, _own()) if self._can_have(dataset, name))]
+
+    def _can_have(self, dataset: str, name: str) -> bool:
+        if self._datasets[dataset].own and any(name in further_of(each) for each in named_files("sources")):
+            return False  # it is another source's
+        return not any(self._lacking(dataset, each) for each in self._stored_apart(dataset, with_needs([name])))
 
     def variable_files(self, dataset: str, name: str) -> tuple[str, str]:
         """Where its events and its hourly column are."""
@@ -112,7 +109,7 @@ class VariablePlan(DataPlan):
         """The jobs that some variables come from, in their order."""
         own = self._stored_apart(dataset, names)
         jobs = [
-            job for name in own for job in (*self.variable_jobs(dataset, _needs(name)), f"variable/{dataset}/{name}")
+            job for name in own for job in (*self.variable_jobs(dataset, needs(name)), f"variable/{dataset}/{name}")
         ]
         return list(dict.fromkeys(jobs))
 
@@ -122,7 +119,9 @@ class VariablePlan(DataPlan):
         return [*needed, *(self.raw_input(dataset) if spec.extract else [])]
 
     def _lacking(self, dataset: str, name: str) -> str | None:
-        data = self._datasets[dataset]
+        data, variable = self._datasets[dataset], VARIABLES[name]
+        if variable.sql or variable.sum_of:
+            return None if dataset in (variable.datasets or [dataset]) else "its 'datasets' does not list this one"
         if data.spec.source in DATABASES and not VARIABLES[name].items_of(data.spec.source):
             return f"{file_of(name)} has no 'items.{data.spec.source}'"
         if data.mapping and name not in data.mapping.variables:
@@ -141,22 +140,21 @@ class VariablePlan(DataPlan):
             )
             raise InputError(f"The variable {name} {cause}. {nearest(name, _own()) if _own() else ''}")
         data, variable = self._datasets[dataset], VARIABLES[name]
-        from_rows = not (variable.sql or variable.sum_of)
-        lacking = self._lacking(dataset, name) if from_rows else None
-        reads = from_rows and not lacking
+        lacking = self._lacking(dataset, name)
+        reads = not (variable.sql or variable.sum_of or lacking)
         modules = [stager_of(data.spec.source), adapter_of(data.spec.source)] if reads else []
         mapped = data.mapping and data.mapping.narrowed(name).model_dump()
-        upstream = [self.variable_key(dataset, other) for other in _needs(name)]
-        tables = [fingerprint.file(Path(path)) for path in variable.tables.values()]
+        upstream = [self.variable_key(dataset, other) for other in needs(name)]
+        tables = {} if lacking else self._tables(dataset, name)
+        read = [fingerprint.file(each.path) for each in tables.values()]
         return OwnVariableSpec(
             name=name,
             file=f"config/variables/{file_of(name).name}",
-            variable=data.as_used(variable),
+            variable=data.as_used(variable).model_copy(update={"tables": tables, "datasets": None}),
             choices=self.resample_spec(dataset).choices,
-            prospective=data.protocol.eligibility == "so_far",
-            needs=self._stored_apart(dataset, _needs(name)),
+            needs=self._stored_apart(dataset, needs(name)),
             extract=self.extract_spec(dataset) if reads else None,
             lacking=lacking,
             code=code(script("variable"), *modules),
-            upstream=digest(self.dataset_key(dataset), read_as(name), mapped, upstream, tables),
+            upstream=digest(self.dataset_key(dataset), read_as(name), mapped, upstream, read),
         )

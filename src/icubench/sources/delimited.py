@@ -28,7 +28,11 @@ def _text(file: File, encoding: str | None) -> Iterator[io.TextIOWrapper]:
         start = stream.read(_SNIFF)
         stream.seek(0)
         found = chardet.detect(start, max_bytes=_SNIFF, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-        yield io.TextIOWrapper(stream, encoding or found["encoding"] or "utf-8")
+        if not (encoding := encoding or found["encoding"]):
+            raise InputError(
+                f"{file} holds no text. Save it as CSV, or give it the ending of its format, such as .xlsx."
+            )
+        yield io.TextIOWrapper(stream, encoding)
 
 
 def _line(file: File, stream: io.TextIOWrapper) -> str:

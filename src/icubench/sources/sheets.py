@@ -22,9 +22,10 @@ from icubench.sources.workbooks import sheets_of
 
 HEADER_ROWS = 50
 OTHER = "other:"  # begins the name of a column that was not asked for; its place and header follow
+ANY = ":"  # begins the name of a column that may hold anything, so that none is taken for `line`
 NOTHING = ["n/a", "none", "-"]  # empty too, except as the value of a treatment, where they say no
 _NULLS = ["", "na", "#n/a", "nan", "nat", "null", "\\n", "<na>", "(null)"]
-_NUMBERS = ("value", "age", "height", "weight")
+_NUMBERS = ("value", "age", "height", "weight", "probability")
 _BATCH, _MAX_COLUMNS, _XLS_ROWS = 500_000, 20_000, 1 << 16
 Columns = dict[str, str]  # from our name for a column to the file's
 Worked = TypeVar("Worked", pl.Series, pl.DataFrame)
@@ -36,8 +37,9 @@ def by_distinct(values: pl.Series, work: Callable[[pl.Series], Worked]) -> Worke
     return work(pl.Series(values.name, coded.dictionary))[pl.Series(coded.indices)]
 
 
-def _heading(name: object) -> str:
-    return plain(str(name or "")).strip('"\ufeff').casefold()
+def heading(name: object) -> str:
+    """As headers are compared: `Stay ID` is stay_id."""
+    return plain(str(name or "").replace("_", " ")).strip('"\ufeff').casefold()
 
 
 def _cleaned(name: str, cells: pl.Series) -> pl.Series:
@@ -70,29 +72,38 @@ class Table:
     encoding: str | None = None
     optional: Collection[str] = ()  # of `columns`, those that are null where a file lacks them
     with_others: bool = False
+    not_others: Collection[str] = ()  # headers that hold no values, though `columns` does not name them
+    filled_down: Collection[str] = ()  # of `columns`, those whose empty cells repeat the one above
     passed_over: dict[str, int] = field(default_factory=dict)  # the rows of each sheet that lacks the columns
 
     @property
     def _needed(self) -> dict[str, str]:
-        return {_heading(theirs): theirs for ours, theirs in self.columns.items() if ours not in self.optional}
+        return {heading(theirs): theirs for ours, theirs in self.columns.items() if ours not in self.optional}
 
     def _header(self, where: object, candidates: Iterable[Sequence[object]]) -> tuple[int, dict[str, int], int]:
         """The first row that names every column, which skips any title above it; each column's place; its width."""
-        needed, best = self._needed, list[str]()
+        needed, best, spelt = self._needed, list[str](), dict[str, str]()
         for number, row in enumerate(candidates):
             if len(row) > _MAX_COLUMNS:
                 raise InputError(f"{where} has over {_MAX_COLUMNS:,} columns. Give it a row for each stay or moment.")
-            names = list(map(_heading, row))
+            names = list(map(heading, row))
             if needed.keys() <= set(names):
                 if twice := [name for name in needed if names.count(name) > 1]:
-                    raise InputError(f"{where} has two columns named '{twice[0]}'. Rename one.")
-                named = {ours: _heading(theirs) for ours, theirs in self.columns.items()}
+                    raise InputError(f"{where} has two columns named '{needed[twice[0]]}'. Rename one.")
+                named = {ours: heading(theirs) for ours, theirs in self.columns.items()}
                 places = {ours: names.index(name) for ours, name in named.items() if name in names}
-                others = [at for at in range(len(row)) if self.with_others and at not in places.values()]
+                idle = set(map(heading, self.not_others))
+                others = [at for at, name in enumerate(names) if at not in places.values() and name not in idle]
+                others = others if self.with_others else []
                 return number, places | {f"{OTHER}{at}:{row[at] or ''}": at for at in others}, len(row)
+            spelt |= {name: plain(str(cell or "")) for name, cell in zip(names, row, strict=True)}
             best = max(best, names, key=lambda found: len(needed.keys() & found))
         missing = next(theirs for name, theirs in needed.items() if name not in best)
-        hint = nearest(missing, filter(None, best)) if best else f"None of its first {HEADER_ROWS} rows is a header."
+        hint = (
+            nearest(missing, filter(None, map(spelt.get, best)))
+            if best
+            else f"None of its first {HEADER_ROWS} rows is a header."
+        )
         raise InputError(f"{where} has no column '{missing}'. {hint} Correct the file or the mapping.")
 
     def _without_headers(self, where: object, cells: pl.DataFrame, places: dict[str, int]) -> pl.DataFrame:
@@ -102,7 +113,7 @@ class Table:
         found = cells.filter(pl.any_horizontal(texts.is_in(spellings)))
         headers = []
         for line, *row in found.select("line", texts).iter_rows():
-            if self._needed.keys() <= set(map(_heading, row)):
+            if self._needed.keys() <= set(map(heading, row)):
                 if self._header(where, [row])[1] != places:
                     raise InputError(
                         f"{where}, line {line} is a second header, with the columns in another order. Do not join "
@@ -122,7 +133,7 @@ class Table:
         dialects = [(number, mark) for number in range(len(top)) for mark in delimited.DELIMITERS]
         found, places, width = self._header(file, (delimited.split(top[number], mark) for number, mark in dialects))
         start, mark = dialects[found]
-        numbers = [at for ours, at in places.items() if ours in _NUMBERS or ours.startswith(OTHER)]
+        numbers = [at for ours, at in places.items() if ours in _NUMBERS or ours.startswith((OTHER, ANY))]
         layout = delimited.Layout(mark, start + 1, width, numbers)
         for cells in delimited.blocks(file, self.encoding, layout, layout.pads_rows(top)):
             yield self._picked(file, self._without_headers(file, cells, places), places, typed=False)
@@ -165,16 +176,34 @@ class Table:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for file in self.files:
             read = {**dict.fromkeys(WORKBOOKS, self._workbook), ".parquet": self._parquet}.get(file.suffix, self._csv)
-            last_line = 0
+            last_line, above = 0, pl.DataFrame()
             with reading(file):
                 for rows in filter(len, read(file)):
                     last_line = rows["line"][-1]
+                    if self.filled_down:
+                        both = pl.concat([above, rows], how="diagonal")
+                        rows = both.with_columns(pl.col(self.filled_down).forward_fill().over("file")).tail(len(rows))
+                        above = rows.tail(1)
                     yield rows
             if file.suffix != ".parquet" and last_line == _last_row(file):
                 raise InputError(
                     f"{file} ends at line {last_line:,}, where Excel cuts off longer tables. Export it as CSV without "
                     "opening it in Excel or, if it is whole, add an empty line at the top."
                 )
+
+
+def top_rows(
+    file: File, sheets: Sequence[str] = (), encoding: str | None = None
+) -> Iterator[tuple[str | None, Sequence[Sequence[Sequence[object]]]]]:
+    """Of each sheet, or of the file: the rows among which its header lies, under each delimiter that it may have."""
+    if file.suffix in WORKBOOKS:
+        yield from ((name, [cells.head(HEADER_ROWS).rows()]) for name, cells in sheets_of(file, sheets))
+    elif file.suffix == ".parquet":
+        with file.open() as stream:
+            yield None, [[pq.read_schema(stream).names]]
+    else:
+        top = delimited.top_lines(file, encoding, HEADER_ROWS)
+        yield None, [[delimited.split(line, mark) for line in top] for mark in delimited.DELIMITERS]
 
 
 def _last_row(file: File) -> int:

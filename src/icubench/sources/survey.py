@@ -11,7 +11,8 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 
-from icubench.config.mapping import WORKBOOKS, Dialect, plain
+from icubench.config.mapping import WORKBOOKS, plain
+from icubench.config.tables import Dialect
 from icubench.core.errors import InputError
 from icubench.sources import delimited
 from icubench.sources.locating import File, files_in

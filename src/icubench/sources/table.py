@@ -35,7 +35,12 @@ def _table(job: Job, settings: TableFile, with_others: bool = False) -> Table:
         for key, headers in settings.columns.items()
         for ending, header in zip(("", "_clock"), headers, strict=False)
     }
-    return Table(files, columns, settings.sheet, job.mapping.dialect_of(settings).encoding, with_others=with_others)
+    table = Table(files, columns, settings.sheet, job.mapping.dialect_of(settings).encoding, with_others=with_others)
+    if settings.fill_down:
+        table.filled_down = [name for name in ("stay_id", "patient_id", "owner") if name in columns]
+    if job.mapping.stays and settings.file == job.mapping.stays.file:  # the outcome is among those, and is no event
+        table.not_others = [header for headers in job.mapping.stays.columns.values() for header in headers]
+    return table
 
 
 def _with_clocks(rows: pl.DataFrame) -> pl.DataFrame:
@@ -76,13 +81,32 @@ def _size(job: Job, rows: pl.DataFrame, column: str) -> pl.Expr:
     return (value * factor).alias(column)
 
 
-def _identified(job: Job, table: Table) -> pl.DataFrame:
+def _one_row_each(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of a table with a row for each event, in which a stay's columns stand on every row or on only some."""
+    columns = rows.drop("stay_id", *_PLACE).columns
+    for column in columns:
+        agrees = (pl.col(column) == pl.col(column).drop_nulls().first().over("stay_id")).fill_null(True)
+        complaint = (
+            f"differs from the {column} in an earlier row of the same stay. Correct it. If ids are filled down, see "
+            "that the rows were not sorted."
+        )
+        demand(rows, agrees, column, complaint)
+    return rows.group_by("stay_id", maintain_order=True).agg(pl.col(*columns, *_PLACE).drop_nulls().first())
+
+
+def _identified(job: Job, table: Table, settings: StaysFile) -> pl.DataFrame:
     rows = with_ids(None, pl.concat([pl.DataFrame(), *map(_with_clocks, table)], how="diagonal"))
     if rows.is_empty():
         raise InputError(f"{table.files[0]} holds no stays. Export it again.")
     rows = rows.with_columns(
         reworded(name, words).alias(name) for name, words in job.mapping.words.items() if name in rows.columns
     )
+    if settings.fill_down or any(
+        (each.file, each.sheet) == (settings.file, settings.sheet) for each in job.mapping.events
+    ):
+        rows = _one_row_each(rows)
+    if not settings.discharge:
+        rows = rows.with_columns(discharge=pl.lit(None, pl.String))
     # A stay that spans two months is in the files of both.
     once = rows.filter(pl.col("file") == pl.col("file").first().over(rows.drop(_PLACE).columns))
     job.dropped["stays", "", "kept: a stay that is in two files, taken once"] += rows.height - once.height
@@ -115,7 +139,7 @@ def _without_placeholders(job: Job, rows: pl.DataFrame, moments: list[str]) -> p
 
 def _stays(job: Job, settings: StaysFile) -> pl.DataFrame:
     table, dialect = _table(job, settings), job.mapping.dialect_of(settings)
-    rows, times, numbers = _identified(job, table), Times(dialect), Numbers(dialect.decimal)
+    rows, times, numbers = _identified(job, table, settings), Times(dialect), Numbers(dialect.decimal)
     moments = [name for name in ("discharge", *_MOMENTS) if name in rows.columns]
     sizes = [name for name in ("age", "height", "weight") if name in rows.columns]
     rows = rows.with_columns(pl.when(~pl.col(name).str.contains(r"^0[0\W]*$")).then(name) for name in moments)
@@ -141,7 +165,8 @@ def _stays(job: Job, settings: StaysFile) -> pl.DataFrame:
     if "sex" in rows.columns:
         rows = rows.with_columns(_meant(rows, "sex", "sex", "is not a known code for sex"))
     rows = rows.select(
-        *(name for name in settings.columns if name not in (*_MOMENTS, "patient_id")),
+        *(name for name in settings.columns if name not in (*_MOMENTS, "patient_id", "discharge")),
+        "discharge",
         **{ours: minutes(name, "admission") for name, ours in _MOMENTS.items() if name in moments},
         patient_id=pl.coalesce(pl.col("^patient_id$"), "stay " + pl.col("stay_id")),
     ).rename({"admission": "intime", "discharge": "outtime"})

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from datetime import datetime, timedelta
 from functools import cache
 from itertools import product
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from icubench.config.mapping import Dialect
+from icubench.config.tables import Dialect
 from icubench.core.errors import InputError
 from icubench.sources.parsing import demand, listed, refuse
 from icubench.sources.sheets import by_distinct
@@ -17,6 +19,7 @@ _DIRECTIVES = {"fraction": "%.f", "milli": "%3f", "offset": "%#z"}  # any other 
 _DAYS_WITHOUT_A_TIME = 10
 _REMEDY = "Write it like 2024-03-31 14:05, or give its form in the mapping, as in time_format: '{}'."
 _LIKELY_FORMATS = {r"\d{5}([.,]\d+)?": "excel", r"\d{9,10}": "%s", ".*": "%d/%m/%Y %H:%M"}
+_ZONE = r"(\d|[AaPp][Mm]) +(?<zone>[A-Z]{1,4}[TZK])$"  # such as CEST. GMT is also among the layouts
 _TIME = pl.Datetime("us")
 
 
@@ -57,7 +60,8 @@ def _readings(texts: pl.Series, stated: list[str]) -> pl.DataFrame:
     usual = text.str.replace_all(r"[^\S ]", " ").str.replace(r"(?i)([ap])\.m\.", "${1}m")
     usual = usual.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
     usual = usual.str.replace_many(listed("words")["times"]["months"], ascii_case_insensitive=True)
-    left = texts.to_frame("text").with_row_index().with_columns(usual, late=text.str.contains(r"[ T]24:00(:00)?$"))
+    left = texts.to_frame("text").with_row_index().with_columns(zone=pl.lit(None, pl.String))
+    left = left.with_columns(usual, late=text.str.contains(r"[ T]24:00(:00)?$"))
     left = left.with_columns(pl.when("late").then(text.str.replace(r"24(:00(:00)?)$", "00${1}")).otherwise(text))
     found = []
 
@@ -75,11 +79,24 @@ def _readings(texts: pl.Series, stated: list[str]) -> pl.DataFrame:
         rows = read(left, dict.fromkeys(_ORDERS, form))
         found.append(rows.drop_nulls("day_first"))
         left = left.filter(rows["day_first"].is_null())
+    zone = text.str.extract(_ZONE, 2).replace("GMT", None)
+    left = left.with_columns(
+        zone=zone, text=pl.when(zone.is_null()).then(text).otherwise(text.str.replace(_ZONE, "${1}"))
+    )
     shapes = left.with_columns(shape=text.str.replace_many(list("123456789"), ["0"]))
     for rows in shapes.partition_by("shape", include_key=False) or [left]:
         first = rows["text"].first()
         found.append(read(rows, {order: _format(str(first), order) if first else None for order in _ORDERS}))
     return pl.concat(found).sort("index").drop("index", "text", "late")
+
+
+@cache
+def _abbreviations(timezone: str) -> dict[str, str]:
+    """Of a zone's summer and winter time, each with the one that it means of a time that a clock change repeats."""
+    days = (datetime(year, month, 15, tzinfo=ZoneInfo(timezone)) for year in (2000, 2020) for month in (1, 7))
+    offsets = {str(day.tzname()): day.utcoffset() or timedelta() for day in days}
+    meant = {name: "earliest" if offset == max(offsets.values()) else "latest" for name, offset in offsets.items()}
+    return meant | {other: meant[name] for other, name in listed("words")["times"]["zones"].items() if name in meant}
 
 
 class Times:
@@ -139,8 +156,15 @@ class Times:
         ).height:
             self._note(given, column)
             self.zoned |= dict.fromkeys(given.filter(~pl.col("bare"))["zoned"].unique(), rows["file"][0])
+        known = _abbreviations(self.dialect.timezone) if self.dialect.timezone else {}
+        complaint = (
+            "ends in the abbreviation of a zone that 'timezone' does not name, and such letters can stand for several. "
+            "Name the zone in the mapping, as in 'timezone: Europe/Zurich'."
+        )
+        demand(rows, readings["zone"].is_null() | readings["zone"].is_in(list(known)), column, complaint)
         if self.dialect.timezone:
-            local = moment.dt.replace_time_zone(self.dialect.timezone, ambiguous="null", non_existent="null")
+            which = readings["zone"].replace_strict(known, default="null", return_dtype=pl.String)
+            local = moment.dt.replace_time_zone(self.dialect.timezone, ambiguous=which, non_existent="null")
             moment = moment.zip_with(readings["zoned"], local.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
             self.zoned = {True: rows["file"][0]}
         return rows.with_columns(

@@ -50,7 +50,6 @@ class OwnVariableSpec(JobSpec):
     file: str  # for messages
     variable: VariableSpec
     choices: Extraction
-    prospective: bool  # whether SQL that looks ahead is refused
     needs: list[str] = []  # the user's other variables that its SQL names
     extract: ExtractSpec | None = None  # where the raw files are read for it
     lacking: str | None = None  # why the dataset cannot have it

@@ -16,4 +16,5 @@ class SamplesSpec(JobSpec):
     seed: int
     own_variables: list[str]
     protocol: Protocol
+    linked: list[str] = []  # datasets whose patients' later stays are left out here
     module: str  # whose `build` makes the samples

@@ -101,7 +101,7 @@ def _completed(stays: pl.DataFrame, given: pl.DataFrame, seed: int, origin: obje
 
 def _from_file(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
     path, split = spec.file(dataset), pl.col("split")
-    rows = read_keyed(path, stays.schema["stay_id"], "split")
+    rows = read_keyed(path, stays["stay_id"], "split")
     word = split.str.to_lowercase().replace_strict(WORDS, default=None)
     refuse(path, rows.filter(word.is_null()), "split", "Write train, val or test.")
     rows = rows.with_columns(word).unique(["stay_id", "split"], keep="first", maintain_order=True)

@@ -20,7 +20,17 @@ from icubench.core.tables import write_csv, write_parquet
 from icubench.tasks import splits
 from icubench.tasks.chosen_splits import choose_split
 from icubench.tasks.records import Records
-from icubench.tasks.steps import BY_ELIGIBILITY, BY_ITEMS, HAS_ENDED, WITHIN_THE_STAY, Step, excluding, old_enough
+from icubench.tasks.shared_patients import OtherDatasets
+from icubench.tasks.steps import (
+    BY_ELIGIBILITY,
+    BY_ITEMS,
+    HAS_ENDED,
+    STILL_THERE,
+    WITHIN_THE_STAY,
+    Step,
+    excluding,
+    old_enough,
+)
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +44,11 @@ class Job:
     seed: int
     threads: int = 1
     own_variables: Sequence[str] = ()
+    linked: Sequence[str] = ()  # datasets that may hold the same patients, and that share a model with this one
+
+    @cached_property
+    def other_datasets(self) -> OtherDatasets:
+        return OtherDatasets(self.data, self.stays, self.linked)
 
     @cached_property
     def records(self) -> Records:
@@ -117,7 +132,10 @@ def admit(job: Job, cohort: Selection) -> None:
     """The steps of every task: the protocol's, the age, and then each `where`."""
     protocol = job.protocol
     usual = [*BY_ITEMS[protocol.items], *BY_ELIGIBILITY[protocol.eligibility], old_enough(job.task.min_age)]
-    cohort.take([HAS_ENDED, *(usual if job.task.exclusions else [WITHIN_THE_STAY])])
+    if not job.task.exclusions:
+        # A record that ends early may be predicted from in its last hour. A stay that has ended is not.
+        usual = [STILL_THERE if job.about["whole_stays"] and not job.task.is_given else WITHIN_THE_STAY]
+    cohort.take([HAS_ENDED, *usual, *job.other_datasets.steps()])
     for name, kept in job.records.conditions(cohort.stays):
         cohort.exclude(name, ~pl.col("stay_id").is_in(kept.implode()))
 
@@ -155,6 +173,8 @@ def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], m
         assigned = assigned.drop("split").join(chosen.stays, on="stay_id")
         about = {"ordered_by": chosen.ordered_by, "temporal": f"Divided by {chosen.ordered_by}.", "notes": chosen.notes}
     about["cohort"] = {"kind": job.task.kind, "window_hours": job.task.window_hours, "once": job.task.clock == "once"}
+    if job.other_datasets.later:
+        about["apart_from"] = list(job.other_datasets.later)
     placed = samples.join(assigned, on="stay_id", maintain_order="left")
     if placed.height < samples.height:
         steps = [*steps, ("has a place in the split", placed["stay_id"].n_unique(), placed.height)]

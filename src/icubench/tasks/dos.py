@@ -13,6 +13,7 @@ from icubench.core.errors import InputError
 from icubench.core.parallel import each
 from icubench.core.schemas import DOS_POOL, KEY
 from icubench.core.tables import write_csv, write_parquet
+from icubench.sources.keyed import read_keyed, with_hours
 from icubench.sources.shards import Shard, shards_of
 from icubench.tasks.cohort import write_task
 from icubench.tasks.dos_features import with_bedside, with_features
@@ -72,15 +73,10 @@ def filtered(hours: pl.DataFrame, task: TaskSpec) -> dict[str, pl.DataFrame]:
     return left | {"pool": hours.filter(_spaced(hours, dos.overlap_hours))}
 
 
-def _given_ids(file: str | None) -> pl.DataFrame:
-    schema = pl.Schema({"stay_id": pl.Int64, "hour": pl.Int32})
+def _given_ids(file: str | None, ids: pl.Series) -> pl.DataFrame:
     if file is None:
-        return pl.DataFrame(schema=schema)
-    try:
-        return pl.read_csv(file, infer_schema=False, glob=False).select(KEY).cast(schema).unique()
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{file}: {cause}. Give whole numbers in the columns stay_id and hour.") from None
+        return pl.DataFrame(schema={"stay_id": pl.Int64, "hour": pl.Int32})
+    return with_hours(Path(file), read_keyed(Path(file), ids, "hour")).select(KEY).unique()
 
 
 def _counts(steps: dict[str, pl.DataFrame]) -> pl.DataFrame:
@@ -106,7 +102,8 @@ def build(
     threads: int = 1,
     own_variables: Sequence[str] = (),
 ) -> None:
-    sofa, given, shards = pl.read_parquet(sofa_file, glob=False), _given_ids(task.dos.locked_ids), shards_of(tables)
+    sofa, shards = pl.read_parquet(sofa_file, glob=False), shards_of(tables)
+    given = _given_ids(task.dos.locked_ids, sofa["stay_id"].unique())
     for stay, hour in given.join(sofa, on=KEY, how="anti").sort(KEY).head(1).rows():
         raise InputError(f"{task.dos.locked_ids}: stay {stay} has no hour {hour} in {sofa_file}. Check the release.")
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from icubench.core import sql
 from icubench.core.errors import InputError
 from icubench.core.kinds import resolve
 from icubench.core.schemas import KEY
@@ -45,6 +46,17 @@ def _usable(job: Job, origin: str, rows: pl.DataFrame) -> tuple[pl.DataFrame, li
     return rows, steps
 
 
+def _are_chosen_by_later_data(job: Job, origin: str, samples: pl.DataFrame) -> bool:
+    """Whether some stay's first sample is no row of `rows` on the record as it was known then."""
+    first = samples.group_by("stay_id", maintain_order=True).agg(_HOUR.min())
+
+    def keys(session: sql.Session) -> pl.DataFrame:
+        rows = session.frame(str(job.task.rows), origin).rename(str.lower)
+        return rows.select(KEY).cast(first.schema, strict=False)
+
+    return not first.join(job.records.as_known(keys, first), on=KEY, how="anti").is_empty()
+
+
 def build(job: Job) -> None:
     origin = job.task.file or (f"{job.records.origin}, 'rows'" if job.task.rows else job.task.kind)
     rows = read_labels(Path(origin), job.stays, job.warn) if job.task.file else _from_code(job, origin)
@@ -57,5 +69,7 @@ def build(job: Job) -> None:
     cohort.take(UNTIL_DISCHARGE[job.protocol.eligibility])
     samples = cohort.given
     assert samples is not None
+    if job.task.rows and _are_chosen_by_later_data(job, origin, samples):
+        job.records.notes.append("later data decides which samples have a label")
     job.warn(rows.height - samples.height, f"rows of {origin} are left out by the cohort's steps; see attrition.csv")
     finish(job, samples.drop("line"), cohort.steps, samples["stay_id"].unique())

@@ -8,39 +8,22 @@ import polars as pl
 from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.sources.damage import reading_parquet
-from icubench.sources.linking import with_ids
+from icubench.sources.keyed import read_texts, whole, with_stay_ids
 from icubench.sources.parsing import refuse
-from icubench.sources.sheets import batches
 from icubench.tasks.export import subjects_of
 
 COLUMNS = ("stay_id", "hour", "label")
 _MEDS = ("subject_id", "prediction_time", "boolean_value")
 _CLASSES = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y"), 1),
-    **dict.fromkeys(("0", "false", "f", "no", "n"), 0),
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "ja", "oui", "wahr", "vrai"), 1),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "nein", "non", "falsch", "faux"), 0),
 }
-
-
-def _texts(path: Path, columns: tuple[str, ...]) -> pl.DataFrame:
-    parts = list(batches(path, {name: name for name in columns}, None, None))
-    if not any(part.height for part in parts):
-        raise InputError(f"{path} has no rows. Give it one for each sample.")
-    return pl.concat(parts)
 
 
 def parsed(path: Path, rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     """From text and each row's `line`. An id that is of no stay becomes null."""
-
-    def whole(name: str) -> pl.Expr:
-        """1.000 may be one or a thousand."""
-        text = pl.col(name).str.strip_prefix("'")
-        number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
-        is_plain = (number == number.floor()) & ~text.str.contains(r"^[1-9]\d{0,2}[.,]000$")
-        return pl.when(is_plain).then(number).cast(pl.Int32, strict=False)
-
-    rows = with_ids(
-        path, rows if "onset_hour" in rows.columns else rows.with_columns(onset_hour=pl.lit(None, pl.String))
-    )
+    if "onset_hour" not in rows.columns:
+        rows = rows.with_columns(onset_hour=pl.lit(None, pl.String))
     for name in KEY:
         for line in rows.filter(pl.col(name).is_null())["line"].head(1):
             raise InputError(f"{path}, line {line} has no {name}. Fill it in, or remove the row.")
@@ -54,7 +37,7 @@ def parsed(path: Path, rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
         if (bad := rows.filter(pl.col(name).is_not_null(), reading.is_null())).height:
             wanted = "1 or 0, or true or false" if name == "label" else "whole hours since ICU admission"
             refuse(path, bad, name, f"is no {name}. Write {wanted}.")
-    ids = pl.col("stay_id").cast(stays["stay_id"].dtype, strict=False)
+    rows, ids = with_stay_ids(path, rows, stays["stay_id"]), pl.col("stay_id")
     return rows.select("line", pl.when(ids.is_in(stays["stay_id"].implode())).then(ids), **readings)
 
 
@@ -104,8 +87,4 @@ def read_labels(path: Path, stays: pl.DataFrame, warn: Callable[[int, str], None
             columns = pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema()
         if "prediction_time" in columns and "hour" not in columns:
             return _of_meds(path, [path], stays, warn)
-    try:
-        rows = _texts(path, (*COLUMNS, "onset_hour"))
-    except InputError:  # any fault but the lack of that column comes again
-        rows = _texts(path, COLUMNS)
-    return parsed(path, rows, stays)
+    return parsed(path, read_texts(path, *COLUMNS, optional=["onset_hour"]), stays)

@@ -4,13 +4,14 @@ import polars as pl
 
 from icubench.core import sql
 from icubench.core.errors import InputError
-from icubench.core.record_views import variables_in
 from icubench.core.variables import SPANS, charts
 from icubench.tasks.cohort import Job, Selection, base_cohort, finish
 from icubench.tasks.onset import finish_onset, onset_cohort
 from icubench.tasks.steps import UNTIL_DISCHARGE
 
 _STAY = pl.col("stay_id")
+_ONE_WAY = 20  # a label turns one way only if it does so this many times as often. A revised result can turn it back
+_ONSETS = ("aki_onset_minute", "sepsis_onset_minute")
 
 
 def _answers(job: Job, session: sql.Session, key: str, column: str) -> pl.DataFrame:
@@ -31,10 +32,10 @@ def _read(job: Job, key: str, column: str) -> tuple[pl.DataFrame, bool]:
 
 def _require_its_variables(job: Job, cohort: Selection, text: str, is_constant: bool) -> None:
     """A label that cannot be seen in a dataset, or in one of its hospitals, is unknown there, not negative."""
-    lacking, lacks_all = job.records.lacking(text)
-    if lacks_all or (lacking and is_constant):
+    lacking, recorded = job.records.lacking(text)
+    if lacking and (is_constant or not recorded):
         cohort.exclude(f"the dataset records {', '.join(lacking)}", pl.lit(True))
-    elif spans := [name for name in variables_in(text, SPANS) if name in SPANS and name not in lacking]:
+    elif spans := [name for name in recorded if name in SPANS]:
         uncharted, names = ~pl.any_horizontal(map(charts, spans)), " or ".join(spans)
         job.warn(cohort.stays.filter(uncharted).height, f"stays are left out: their hospital charts no {names}")
         cohort.exclude(f"hospital charts {names}", uncharted)
@@ -53,6 +54,20 @@ def _onset(job: Job, text: str) -> None:
     finish_onset(job, cohort)
 
 
+def _leave_out_decided(job: Job, cohort: Selection, so_far: pl.DataFrame) -> None:
+    """A stay in which the outcome has already happened needs no prediction, and would flatter every model.
+
+    It has happened where the label is true on the record so far. But a label such as "never ventilated", or
+    `los_hours < 72`, begins true and can only turn false: there it has happened where the label is false.
+    """
+    both = so_far.join(cohort.stays.select("stay_id", "outcome"), on="stay_id")
+    turn_true, turn_false = (both.filter(label=label, outcome=1 - label).height for label in (0, 1))
+    decided = both.filter(label=0 if turn_false > _ONE_WAY * turn_true else 1)
+    if decided.height:
+        job.warn(decided["stay_id"].n_unique(), "stays are left out because their outcome lies within the window")
+        cohort.exclude("outcome is still open at the prediction", _STAY.is_in(decided["stay_id"].implode()))
+
+
 def _outcome(job: Job, text: str) -> None:
     where, labels = f"{job.records.origin}, 'label'", _read(job, "label", "label")[0].unique()
     for value in labels.filter(~pl.col("label").is_in([0.0, 1.0]))["label"].head(1):
@@ -64,15 +79,15 @@ def _outcome(job: Job, text: str) -> None:
     cohort = base_cohort(job, stays, hour, hour)
     cohort.take(UNTIL_DISCHARGE[job.protocol.eligibility])
     _require_its_variables(job, cohort, text, labels["label"].n_unique() < 2)
+    hours = cohort.stays.select("stay_id", hour="first")
+    so_far = job.records.as_known(lambda session: _answers(job, session, "label", "label"), hours, _ONSETS)
     if unknown := cohort.stays["outcome"].null_count():
         job.warn(unknown, "stays are left out because 'label' gives them none")
-
-        def choose(session: sql.Session) -> pl.Series:
-            return _answers(job, session, "label", "label")["stay_id"]
-
-        if job.records.looks_ahead(choose, labels["stay_id"], cohort.stays):
-            job.records.notes.append("not prospective: later data decides which stays have a label")
+        if set(so_far["stay_id"]) != set(cohort.stays.drop_nulls("outcome")["stay_id"]):
+            job.records.notes.append("later data decides which stays have a label")
     cohort.exclude("outcome is known", pl.col("outcome").is_null())
+    if job.records.can_be_cut(text):
+        _leave_out_decided(job, cohort, so_far)
     finish(job, cohort.samples(pl.col("outcome")), cohort.steps, cohort.stays["stay_id"])
 
 

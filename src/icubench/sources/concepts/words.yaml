@@ -31,6 +31,7 @@ times:
   months: {ene: jan, gen: jan, fév: feb, fev: feb, mär: mar, mÄr: mar, mrz: mar, mrt: mar, maa: mar, avr: apr, abr: apr,
     mai: may, mei: may, mag: may, juin: jun, giu: jun, juil: jul, lug: jul, août: aug, aout: aug, ago: aug, set: sep,
     okt: oct, ott: oct, dez: dec, déc: dec, dic: dec}
+  zones: {MEZ: CET, MESZ: CEST, MET: CET, MEST: CEST}  # other abbreviations, and those of the tz database
   layouts:
     - '(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?DAY(?:(?:T|[:_-]|,? +(?:at +|- +)?|(?<=^\d{8}))CLOCK(?: *(?P<p>[ap]m))?(?: ?(?:uhr|hrs|h))? *(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<offset>[+-][01]\d(?::?\d\d)?))?)?'
     - 'CLOCK(?: *(?P<p>[ap]m))?,? +DAY'
