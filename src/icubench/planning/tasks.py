@@ -62,7 +62,8 @@ class TaskPlan(VariablePlan):
             self.task_notes.append(f"{origin}, 'datasets': the config has no '{word}'. {nearest(word, self._datasets)}")
         by_id = {key: str(path) for key, path in _files(task).items()} | {"split.path": task.own_split.path or DATASET}
         for key, written in by_id.items():
-            if DATASET not in written and not task.datasets and serving and self.are_distinct(serving):
+            is_for_all = DATASET not in written and not task.datasets and Path(written).expanduser().exists()
+            if is_for_all and self.are_distinct(serving):
                 raise InputError(binding.whose_ids(origin, key, serving[0]))
         if task.is_code:
             fingerprint.of_kind(task.kind, origin)
