@@ -75,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     draft = commands.add_parser("map", help="read a hospital's export and draft its mapping.yaml")
     draft.add_argument("folder", type=Path)
     draft.add_argument("--out", type=Path, metavar="FILE", help="in place of mapping.yaml in the folder")
+    draft.add_argument("--rest", action="store_true", help="make each numeric name that it leaves unmapped a variable")
     sql.add_arguments(commands.add_parser("sql", help="query the data and the results with DuckDB's SQL"))
     for name, purpose in {
         "check": "report each dataset's version and what it lacks, before any long job",
@@ -99,6 +100,10 @@ def _run(arguments: argparse.Namespace) -> None:
         return print(named.listing(arguments.folder))
     if arguments.command == "copy":
         return print("\n".join(f"wrote {path}" for path in named.copy(arguments.name, arguments.new_name)))
+    if arguments.command == "map" and arguments.rest:
+        from icubench.commands.rest import map_the_rest
+
+        return print(map_the_rest(arguments.folder, arguments.out))
     if arguments.command == "map":
         from icubench.commands.draft import write_draft
 

@@ -134,6 +134,11 @@ def file_of(name: str) -> Path:
     return find_file("variables", name, "a variable")
 
 
+def is_free(name: str) -> bool:
+    """Whether a variable of the user's may bear the name."""
+    return name not in (*EVENT_NAMES, *STATIC, *_RESERVED) and not name.endswith(SUPERSEDED)
+
+
 def _refusal(name: str, spec: VariableSpec) -> str | None:
     if name in BUNDLED:
         is_sum = name == "norepinephrine_equivalent"
@@ -141,7 +146,7 @@ def _refusal(name: str, spec: VariableSpec) -> str | None:
             return f"the bundled {name} cannot change its 'span', or whether it has 'sql' or 'sum_of'"
     elif not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         return "a variable's name is a column in SQL, so it has only lower-case letters, digits and '_'"
-    elif name in (*EVENT_NAMES, *STATIC, *_RESERVED) or name.endswith(SUPERSEDED):
+    elif not is_free(name):
         return f"icubench uses the name {name} itself"
     return None
 

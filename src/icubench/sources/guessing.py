@@ -1,6 +1,7 @@
 """Which column or variable a hospital's name is likely to be. concepts/names.yaml lists the names."""
 
 import difflib
+import math
 import re
 from dataclasses import dataclass, field
 from unicodedata import normalize
@@ -15,6 +16,8 @@ from icubench.sources.survey import Named
 from icubench.sources.treatments import was_given
 from icubench.sources.units import conversion, units_of
 from icubench.sources.values import is_surely_nitrogen, unit_in_name
+
+_FAR, _MOST_RAISED = 3, 100
 
 
 def words_of(name: str) -> str:
@@ -60,15 +63,39 @@ def _variable(name: str) -> tuple[str, bool] | None:
     return (found, False) if found else None
 
 
-def _fits(variable: str, unit: str | None, median: float | None) -> bool:
+def _distance(variable: str, unit: str | None, median: float | None) -> float:
+    """The factor by which the median lies outside the normal range. Infinite where no patients' median could lie."""
     if median is None or not (terms := conversion(variable, unit)):
-        return False
+        return math.inf
+    value = (median + terms.offset) * terms.factor
     low, high = VARIABLES[variable].plausible if variable in VARIABLES else (1, 6)
-    return terms.per_patient or low <= (median + terms.offset) * terms.factor <= high
+    if terms.per_patient:
+        return 1
+    if not low <= value <= high:
+        return math.inf
+    low, high = (VARIABLES[variable].normal if variable in VARIABLES else None) or (0, 0)
+    if low == high or low <= value <= high:
+        return 1
+    if value > high:
+        factor = value / high if high > 0 else 1
+        return factor if factor < _MOST_RAISED else math.inf
+    # Illness can raise a median many times over, but lowers it only so far.
+    is_too_low = low > 0 and value < max(low / _FAR, low - _FAR * (high - low))
+    return math.inf if is_too_low else low / value if low > 0 else 1
+
+
+def _likeliest_units(variable: str, usual: str, median: float | None) -> list[str]:
+    """Those that bring the median nearest to normal. Of equal units, only the first spelling."""
+    units = {conversion(variable, unit): unit for unit in reversed((usual, *units_of(variable)))}
+    molar_first = sorted(units.values(), key=lambda unit: "mol" not in unit)
+    distances = {unit: _distance(variable, unit, median) for unit in (usual, *molar_first)}
+    least = min(distances.values())
+    return [usual] if least == math.inf else [unit for unit, distance in distances.items() if distance == least]
 
 
 def guess(name: str, rows: Named) -> Guess | None:
-    texts = [text for each in rows.texts.values() for text in each]
+    """None also where the values contradict the name."""
+    texts = rows.texts
     is_pair = bool(texts) and sum(bool(re.match(r"\d{2,3} ?/ ?\d{2,3}\b", text)) for text in texts) > len(texts) / 2
     if is_pair and not re.search(rf"\b({listed('names')['elsewhere']}|pap?)\b", words_of(name)):
         known = re.search(r"\b(n?i?bp|abp|rr|art|blood pressure|blutdruck)\b", words_of(name))
@@ -81,18 +108,20 @@ def guess(name: str, rows: Named) -> Guess | None:
         if any(was_given(text, Mapping(variables={"hr": name})) is None for text in texts):  # type: ignore[dict-item]
             result.doubts.append("some of its words need a place under 'given' or 'not_given'")
         return result
-    for unit in rows.units:
+    for unit, count in rows.units.items():
         meant, median = unit or unit_in_name(variable, name), rows.median(unit)
         if not meant and not conversion(variable, None):
             usual = "mL" if variable == "urine" else VARIABLES[variable].unit
-            result.item["unit"] = next(
-                (each for each in (usual, *units_of(variable)) if _fits(variable, each, median)), usual
-            )
-            result.doubts.append("no unit is given")
-        elif not conversion(variable, meant):
+            meant, *others = _likeliest_units(variable, usual, median)
+            result.item["unit"] = meant
+            result.doubts.append("no unit is given" + "".join(f", and it might be {other}" for other in others[:1]))
+        if not conversion(variable, meant):
             result.doubts.append(f"the unit {unit} needs a line under 'units'")
-        elif not _fits(variable, meant, median) and (median is not None or len(rows.units) == 1):
-            result.doubts.append("its values are unlikely")
+        elif (distance := _distance(variable, meant, median)) == math.inf or (not is_known and distance > _FAR):
+            if median is not None and 2 * count > rows.units.total():
+                return None
+            if median is not None or len(rows.units) == 1:
+                result.doubts.append("its values are unlikely")
         if (
             variable == "bun"
             and not is_surely_nitrogen(name)

@@ -9,19 +9,16 @@ from functools import cached_property
 from pathlib import Path
 
 import polars as pl
-import pyarrow.parquet as pq
 
-from icubench.config.mapping import WORKBOOKS, plain
+from icubench.config.mapping import plain
 from icubench.config.tables import Dialect
 from icubench.core.errors import InputError
-from icubench.sources import delimited
 from icubench.sources.locating import File, files_in
 from icubench.sources.numbers import Numbers
-from icubench.sources.sheets import HEADER_ROWS, Table, reading
+from icubench.sources.sheets import Table, reading, top_rows
 from icubench.sources.times import Times
-from icubench.sources.workbooks import sheets_of
 
-_SAMPLE = 20_000
+_SAMPLE, _COMMONEST = 20_000, 200
 
 
 @dataclass
@@ -53,6 +50,19 @@ class Found:
             else None
         )
 
+    def is_empty(self, header: str) -> bool:
+        return not self.sample[f":{header}"].count()
+
+    def begins_blocks(self, header: str) -> bool:
+        """Whether the column has each id once, in the first of the rows that it is for."""
+        ids = self.sample[f":{header}"]
+        return ids[0] is not None and 4 * ids.null_count() > ids.len() and ids.drop_nulls().is_unique().all()
+
+    def is_constant_within(self, header: str, ids: str) -> bool:
+        """Whether the column describes whole stays, in a table with several rows for each."""
+        rows = self.sample.select(id=pl.col(f":{ids}").forward_fill(), value=pl.col(f":{header}"))
+        return rows.drop_nulls().unique()["id"].is_unique().all()
+
     def is_dated_only(self, header: str) -> bool:
         return (
             not self.sample[f":{header}"].str.contains(r"\d[:h]\d\d|\d[ T]\d{4}$|\d{12}").any()
@@ -73,15 +83,11 @@ def _header(rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 def _headers(file: File) -> Iterator[tuple[str | None, list[str]]]:
-    if file.suffix in WORKBOOKS:
-        yield from ((name, _header(cells.head(HEADER_ROWS).rows())) for name, cells in sheets_of(file, ()))
-    elif file.suffix == ".parquet":
-        with file.open() as stream:
-            yield None, pq.read_schema(stream).names
-    else:
-        top = delimited.top_lines(file, None, HEADER_ROWS)
-        headers = (_header([delimited.split(line, mark) for line in top]) for mark in delimited.DELIMITERS)
-        yield None, max(headers, key=len)
+    for sheet, dialects in top_rows(file):
+        if file.suffix == ".parquet":
+            yield None, list(map(str, dialects[0][0]))
+        else:
+            yield sheet, max(map(_header, dialects), key=len)
 
 
 def tables_in(folder: Path) -> tuple[list[Found], list[str]]:
@@ -122,26 +128,44 @@ class Named:
     """The rows of one name."""
 
     units: Counter[str]
-    texts: dict[str, list[str]]  # by unit, some values
+    values: dict[str, pl.DataFrame]  # by unit, each distinct `value` and its number of `rows`
+
+    @property
+    def texts(self) -> list[str]:
+        """Its commonest values."""
+        return [text for each in self.values.values() for text in each.top_k(_COMMONEST, by="rows")["value"]]
+
+    def _numbers(self, unit: str) -> pl.DataFrame:
+        reader, values = Numbers(None), self.values[unit]
+        readings = reader.learn(values.with_columns(typed=False), "value")
+        first, second = ("comma", "point") if reader.marks == {","} else ("point", "comma")
+        return readings.select(number=pl.coalesce(first, second), rows=values["rows"]).drop_nulls().sort("number")
 
     def median(self, unit: str) -> float | None:
-        numbers, rows = (
-            Numbers(None),
-            pl.DataFrame({"value": self.texts[unit], "typed": False}, {"value": pl.String, "typed": pl.Boolean}),
-        )
-        readings = numbers.learn(rows, "value")
-        first, second = ("comma", "point") if numbers.marks == {","} else ("point", "comma")
-        return readings.select(pl.coalesce(first, second).median()).item()
+        numbers = self._numbers(unit)
+        so_far, half = numbers["rows"].cum_sum(), numbers["rows"].sum() / 2
+        if numbers.is_empty():
+            return None
+        return float(numbers["number"].filter(so_far >= half)[0] + numbers["number"].filter(so_far > half)[0]) / 2
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether most of its rows hold a number."""
+        return 2 * sum(self._numbers(unit)["rows"].sum() for unit in self.units) > self.units.total()
 
 
 def names_in(batches: Iterable[pl.DataFrame]) -> dict[str, Named]:
-    """Of rows with a name, a unit and a value. Names that differ only in case are one."""
-    found: dict[str, Named] = defaultdict(lambda: Named(Counter(), defaultdict(list)))
-    spelt: dict[str, str] = {}
+    """Of rows with a name, and perhaps a unit and a value. Names that differ only in case are one."""
+    keys = ["name", "unit", "value"]
+    counts = pl.DataFrame(schema={**dict.fromkeys(keys, pl.String), "rows": pl.Int64})
     for rows in batches:
-        groups = rows.drop_nulls("name").group_by("name", pl.col("unit").fill_null(""), maintain_order=True)
-        for name, unit, count, texts in groups.agg(pl.len(), pl.col("value").drop_nulls().head(200)).iter_rows():
-            named = found[spelt.setdefault(plain(name), name)]
-            named.units[unit] += count
-            named.texts[unit] = named.texts[unit] or texts
+        rows = rows.with_columns(**{key: pl.lit(None, pl.String) for key in keys if key not in rows.columns})
+        more = rows.drop_nulls("name").select("name", pl.col("unit").fill_null(""), "value", rows=pl.lit(1, pl.Int64))
+        counts = pl.concat([counts, more]).group_by(keys, maintain_order=True).sum()
+    spelt: dict[str, str] = {}
+    first = {name: spelt.setdefault(plain(name), name) for name in counts["name"].unique(maintain_order=True)}
+    found: dict[str, Named] = defaultdict(lambda: Named(Counter(), {}))
+    for (name, unit), values in counts.group_by(pl.col("name").replace(first), "unit", maintain_order=True):
+        found[name].units[unit] = int(values["rows"].sum())
+        found[name].values[unit] = values.select("value", "rows").drop_nulls()
     return dict(found)

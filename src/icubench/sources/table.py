@@ -19,7 +19,7 @@ from icubench.sources.sheets import OTHER, Table, by_distinct
 from icubench.sources.times import Times, joined
 from icubench.sources.units import Terms, stated
 
-__all__ = ["check", "extract", "long_rows", "read"]
+__all__ = ["check", "event_rows", "extract", "long_rows", "read"]
 
 _MOMENTS = {"aki_onset": "aki_onset_minute", "sepsis_onset": "sepsis_onset_minute", "death_time": "death_minute"}
 _MAX_AGE, _MAX_USUAL_DAYS, _MAX_YEARS = 130, 300, 20
@@ -195,6 +195,13 @@ def _shaped(job: Job, settings: EventsFile, rows: pl.DataFrame) -> pl.DataFrame:
 
         rows = rows.with_columns(by_distinct(rows["name"], or_any))
     return rows
+
+
+def event_rows(job: Job) -> Iterator[pl.DataFrame]:
+    """Every row of the tables of events, as text, whether or not its name is mapped."""
+    for settings in job.mapping.events:
+        for rows in _table(job, settings, with_others=not (settings.variable or settings.value)):
+            yield _shaped(job, settings, rows)
 
 
 def _events(job: Job) -> Iterator[pl.DataFrame]:
