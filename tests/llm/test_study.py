@@ -22,6 +22,7 @@ from icubench.commands import study as command
 from icubench.commands.printed import Snakemake
 from icubench.core.errors import InputError
 from icubench.features.cohort import Cohort
+from icubench.llm.transcripts import read_transcripts
 from icubench.models.fitted import FittedModel
 from icubench.planning import fingerprint
 from icubench.planning.study import results_spec, viewer_spec
@@ -196,6 +197,31 @@ def test_a_models_name_is_blinded_whole(name):
 )
 def test_a_labs_name_is_kept(text):
     assert blind(text, []) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "blinded"),
+    [
+        ("As Phi-4, I see shock.", "As the model, I see shock."),
+        ("As Orca-2, I see shock.", "As the model, I see shock."),
+        ("No remote history of CKD. Remote history of stroke.", "No remote history of CKD. Remote history of stroke."),
+        ("I am remote. The remote model and Remote agree", "I am the model. The model and the model agree"),
+    ],
+)
+def test_a_name_that_is_also_a_word_is_blinded_only_as_a_name(text, blinded):
+    assert blind(text, ["remote"]) == blinded
+
+
+def test_the_plots_mark_what_the_model_was_shown(drawn):
+    with serving() as (server, http):
+        prompts = read_transcripts(next(Path("results/transcripts").rglob("toy.parquet")))
+        for position, (number, condition) in enumerate(server.study.raters["rater1"].order):
+            record, link = server.study.cases[number].record, server.link("rater1")
+            sent = json.dumps([call["messages"] for call in prompts[record.stay_id, record.hour]["calls"]])
+            marked = re.findall(r'<figure class="seen">\s*<figcaption>([^<]+) <b', html := http.get(link).text)
+            assert (0 < len(marked) < html.count("<figure") / 2) if condition == "B" else not marked
+            assert all(json.dumps(label)[1:-1] in sent for label in marked)
+            http.post(link, data=form(position))
 
 
 def test_blinding_keeps_a_score_that_follows_a_name():

@@ -69,7 +69,7 @@ def _create(plan: "Plan", folder: Path, given: dict[str, Any], snakemake: Snakem
     design |= {"seed": plan.config.seed, "framing": work.framing.model_dump(mode="json", exclude_defaults=True)}
     cohort = Cohort.from_spec(work.cohort)
     names = [spec.weights.rpartition("/")[2] for spec in plan.llm.jobs[entry.model].models.values()]
-    study = draw(design, cohort, predictions, transcripts, [name for name in names if len(name) > 5])
+    study = draw(design, cohort, predictions, transcripts, names)
     lock = lock_study(folder)
     try:
         if not (folder / "study.json").exists():  # another command may have drawn it meanwhile

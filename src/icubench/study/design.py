@@ -60,7 +60,12 @@ def draw(design: dict[str, Any], cohort: Cohort, predictions: Path, transcripts:
     framing = Framing(**design["framing"])
     records = read_cases(cohort.folder, cohort.samples(chosen), framing.corrected)
     cases = [
-        StudyCase(record=record, score=traces[stay, hour]["score"], explanation=blind(text, names))
+        StudyCase(
+            record=record,
+            score=traces[stay, hour]["score"],
+            explanation=blind(text, names),
+            shown=traces[stay, hour]["shown"],
+        )
         for record, (stay, hour, text) in zip(
             records, chosen.select("stay_id", "hour", "explanation").rows(), strict=True
         )

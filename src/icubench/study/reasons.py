@@ -33,7 +33,8 @@ def reasons(folder: Path, cohort: Cohort, rows: pl.DataFrame) -> dict[tuple[Any,
     for fold in cohort.folds():
         own, fitted = rows if fold.fold is None else rows.filter(fold=fold.fold), load_for(folder, fold)
         if fitted.status == "ok":
-            unit = "probability" if fitted.about["class_path"].endswith("Forest") else "log-odds"
+            unit = "share of votes" if fitted.about["class_path"].endswith("Forest") else "log-odds"
+            slope = fitted.calibration.slope if fitted.calibration and unit == "log-odds" else 1
             for key, shares in zip(own.select(KEY).rows(), fitted.contributions(fold.samples(own)), strict=True):
-                found[key] = _largest(shares, unit)
+                found[key] = _largest({name: slope * share for name, share in shares.items()}, unit)
     return found

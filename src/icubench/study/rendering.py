@@ -56,8 +56,8 @@ def plot(series: Series) -> Plot:
     return Plot(series, points, band, list({y(high): high, y(low): low}.items()))
 
 
-def record_of(case: Case, corrected: bool) -> dict[str, Any]:
-    """What record.html draws."""
+def record_of(case: Case, corrected: bool, shown: list[str] | None = None) -> dict[str, Any]:
+    """What record.html draws. It marks the variables that a model was `shown`."""
     chart = Chart(case, corrected)
     others = sorted((each for each in chart.series() if each.name not in VITALS), key=lambda each: each.label.lower())
     return {
@@ -68,6 +68,7 @@ def record_of(case: Case, corrected: bool) -> dict[str, Any]:
             "Laboratory and other": list(map(plot, others)),
         },
         "corrected": corrected,
+        "shown": shown,
         "baselines": chart.baselines(),
         "unmeasured": [] if case.facts else chart.unmeasured(),
         "facts": chart.facts(name for name in DOS_FEATURES if name in case.facts),

@@ -149,7 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
         study = self.server.study
         order = study.raters[rater].order
         case, condition = study.cases[order[position][0]], order[position][1]
-        shown = {"record": record_of(case.record, study.corrected), "score": case.score, "outcome": study.outcome}
+        record = record_of(case.record, study.corrected, case.shown if condition == "B" else None)
+        shown = {"record": record, "score": case.score, "outcome": study.outcome}
         form = {"position": position, "total": len(order), "items": ITEMS, "max_comment": MAX_COMMENT_CHARS}
         return page("rate", **shown, **form, explanation=case.explanation if condition == "B" else None)
 

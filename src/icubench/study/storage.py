@@ -17,7 +17,7 @@ from icubench.features.case import Case
 from icubench.llm import locks
 from icubench.llm.journal import journal_files, private_folder
 
-STUDY_FORMAT_VERSION, RATING_FORMAT_VERSION = 2, 1
+STUDY_FORMAT_VERSION, RATING_FORMAT_VERSION = 3, 1
 MAX_COMMENT_CHARS = 2000
 # PULSE 3.6's three items: the question, and the meaning of 1 and of 5.
 ITEMS = {
@@ -35,6 +35,7 @@ class StudyCase(Settings):
     record: Case
     score: float
     explanation: str
+    shown: list[str] | None = None  # the variables in the LLM's prompts. Versions 1 and 2 do not say
 
 
 class Rater(Settings):

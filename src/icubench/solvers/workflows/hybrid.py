@@ -51,7 +51,9 @@ async def solve(question: Question, roles: Roles, global_features: bool = False,
     mean = (score * confidence + estimate * weight) / (confidence + weight) if confidence + weight else None
     trace |= {"estimate": estimate, "estimate_confidence": weight, "weighted_mean": mean}
     if not weighted:
-        return await predict(question, roles.local, render("final"))
+        prompt = render("final")
+        trace["shown"] = sorted({*question.chart.shown, *question.chart.shown_as_words})
+        return await predict(question, roles.local, prompt)
     if mean is None:
         raise InvalidAnswer("no_confidence")
     return Answer(mean, int(mean > 0.5), view["reasoning"])
