@@ -14,7 +14,7 @@ from icubench.features.encoding import Encoder, Features
 
 def _ours(cohort: Cohort) -> np.ndarray:
     write_arrays(cohort.folder / "hourly.parquet", cohort.folder / "stays.parquet", cohort.folder / "arrays")
-    return Features(cohort.samples(cohort.table), Encoder.fit(cohort.split("train")[0], None)).matrix()
+    return Features(cohort.samples(cohort.table), Encoder.fit(cohort.split("train").samples, None)).matrix()
 
 
 def _with_pandas(cohort: Cohort) -> np.ndarray:

@@ -10,7 +10,7 @@ models:
    lightgbm_history, causal_gru, lightgbm_extra, ensemble]
 report: {title: icubench on PhysioNet's challenges}
 
-# A budget for two cores. With a GPU or a day to spare, remove `overrides` and set `max_epochs: null`.
+# A budget for two cores. With a GPU or a day to spare, remove `overrides` and `max_epochs`.
 max_epochs: 3
 overrides:
   random_forest: {max_train_rows: 30000}

@@ -9,7 +9,7 @@ skip_llms: false    # true leaves out every LLM that `models` lists
 seed: 0
 seeds: 1            # more refits each model under further seeds and reports the spread
 tuning_trials: 0    # Optuna trials on the validation split, beyond each model file's own parameters
-max_epochs: 2       # a short budget for the networks; null gives each its model file's
+max_epochs: auto    # a network gets its model file's epochs, but 2 on synthetic data; a number caps them
 overrides: {}       # {gru: {max_train_rows: 50000}} changes keys of a fitted model's file for this run
 gpus: 0             # 1 asks a cluster for a GPU for each network; a local GPU is used either way
 bootstrap: 1000     # resamples of patients behind each interval

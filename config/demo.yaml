@@ -6,7 +6,7 @@ datasets:
 models:
   [prevalence, logistic_regression, random_forest, xgboost, lightgbm, cnn, inception_time, lstm, gru,
    lightgbm_history, causal_gru]
-max_epochs: 3
+max_epochs: 3   # so that five networks finish in minutes; remove it for scores that you mean to quote
 transfer: true
 day_zero: {models: [lightgbm], repeats: 3}
 report: {title: icubench on PhysioNet's open demos, min_group: 5}

@@ -6,7 +6,7 @@ import polars as pl
 from icubench.config.variables import HOURLY
 from icubench.features.arrays import write_arrays
 from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_small_test_sets
+from icubench.features.draws import draw_as_pulse
 from icubench.specs.models import Recipe
 
 
@@ -49,7 +49,7 @@ def write_cohort(folder, hourly, people, samples, kind="aki"):
     hourly.write_parquet(folder / "hourly.parquet")
     people.write_parquet(folder / "stays.parquet")
     samples.write_parquet(folder / kind / "samples.parquet")
-    draw_small_test_sets(samples, 3, 30, 4, 0).write_parquet(folder / kind / "draws.parquet")
+    draw_as_pulse(samples, 3, 30, 4, 0).write_parquet(folder / kind / "draws.parquet")
     write_arrays(folder / "hourly.parquet", folder / "stays.parquet", folder / "arrays")
     return Cohort(folder, kind, kind, 6, once=kind == "mortality")
 

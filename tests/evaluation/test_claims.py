@@ -14,7 +14,7 @@ from icubench.evaluation.evaluate import evaluate
 from icubench.evaluation.intervals import estimate
 from icubench.evaluation.results import Result
 from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_small_test_sets
+from icubench.features.draws import draw_as_pulse
 from icubench.predictions import write_predictions
 
 
@@ -96,7 +96,7 @@ def onsets(tmp_path):
     samples = samples.with_columns(split=pl.lit("test"), onset_hour=pl.lit(None, pl.Int32))
     (tmp_path / "aki").mkdir()
     samples.write_parquet(tmp_path / "aki/samples.parquet")
-    draw_small_test_sets(samples, 20, 100, 10, 0).write_parquet(tmp_path / "aki/draws.parquet")
+    draw_as_pulse(samples, 20, 100, 10, 0).write_parquet(tmp_path / "aki/draws.parquet")
     pl.DataFrame({"stay_id": range(1500), "age": 60, "sex": "Male"}).write_parquet(tmp_path / "stays.parquet")
     truthful = expit(1.2 * random.normal(1.2 * label) - 0.72 + np.log(label.mean() / (1 - label.mean())))
     return Cohort(tmp_path, "aki", "aki", 6), samples.with_columns(probability=truthful, status=pl.lit("ok"))

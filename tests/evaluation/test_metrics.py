@@ -20,7 +20,6 @@ def by_scikit_learn(label, probability, decision):
         "auroc": metrics.roc_auc_score(label, probability),
         "auprc": metrics.average_precision_score(label, probability),
         "mcc": metrics.matthews_corrcoef(label, decision),
-        "mcc_at_half": metrics.matthews_corrcoef(label, probability >= 0.5),
         "brier": metrics.brier_score_loss(label, probability),
         "calibration_error": sum(gaps),
         "min_se_ppv": min(tpr, metrics.precision_score(label, decision)),

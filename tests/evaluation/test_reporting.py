@@ -190,7 +190,7 @@ def test_a_saved_tree_names_its_features_and_its_reasons_add_up_to_the_score(few
     assert names == [name.replace(":", "__") for name in Features(samples, model.encoder).columns]
     if booster := getattr(model.model, "booster", None):
         assert names == (booster.feature_name() if "lgbm" in kind else booster.feature_names)
-    reasons, score = pl.DataFrame(model.contributions(samples)), model.predict(samples)
+    reasons, score = pl.DataFrame(model.contributions(samples)), model.output(samples)
     base = (score if "forest" in kind else logit(score)) - reasons.sum_horizontal().to_numpy()
     assert np.ptp(base) < 1e-4 < np.ptp(score)
     assert max(reasons, key=lambda column: column.abs().sum()).name == "lact"

@@ -1,14 +1,14 @@
-"""The challenges' metrics, and the thresholds that they pick."""
+"""The challenges' metrics."""
 
 import importlib.util
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.metrics import precision_score, recall_score
 
 from icubench.evaluation.evaluate import evaluate
-from icubench.models.thresholds import best_threshold, utility_gains
+from icubench.features.utility import alarm_gain
 from icubench.predictions import write_predictions
 from tests.toy import toy_tables, write_cohort
 
@@ -19,7 +19,7 @@ def septic(tmp_path_factory):
     hourly, people, samples = toy_tables(150)
     turns = pl.col("stay_id") * 7 % 45
     samples = samples.with_columns(label=(pl.col("hour") >= turns).cast(pl.Int8), split=pl.lit("test"))
-    return write_cohort(tmp_path_factory.mktemp("septic"), hourly, people, samples)
+    return replace(write_cohort(tmp_path_factory.mktemp("septic"), hourly, people, samples), metric="utility")
 
 
 def scored(cohort, path, decision, status="ok", test_set="full"):
@@ -48,11 +48,21 @@ def test_utility_equals_the_official_scorers(reference, septic, tmp_path, share)
     assert row["utility_low"] < official < row["utility_high"]
 
 
-def test_an_alarm_earns_what_the_challenges_figure_shows():
-    hour = np.arange(40)
-    gains = dict(zip(hour - 26, utility_gains(np.zeros(40), hour, 1 * (hour >= 20)), strict=True))  # onset at 26
-    assert [gains[late] for late in (-13, -12, -9, -6, 3, 4)] == pytest.approx([-0.05, 0, 0.5, 1, 2, 0])
-    assert set(utility_gains(np.zeros(40), hour, 0 * hour)) == {-0.05}
+def gains_of(label, onset, lead=None):
+    rows = pl.DataFrame({"stay_id": 1, "hour": range(40)})
+    rows = rows.with_columns(label=label, onset_hour=pl.lit(onset, pl.Int32))
+    return rows.select(alarm_gain(lead)).to_series().to_list()
+
+
+@pytest.mark.parametrize(("horizon", "onset", "lead"), [(6, None, 6), (6, 26, None), (24, 26, 6), (24, None, 24)])
+def test_an_alarm_earns_what_the_challenges_figure_shows_whatever_the_horizon(horizon, onset, lead):
+    gains = gains_of(pl.col("hour") >= 26 - horizon, onset, lead)
+    assert [gains[26 + late] for late in (-13, -12, -9, -6, -3, 3, 4)] == pytest.approx([-0.05, 0, 0.5, 1, 4 / 3, 2, 0])
+
+
+def test_without_an_onset_there_are_only_false_alarms_and_an_unknown_one_has_no_utility(septic, tmp_path):
+    assert set(gains_of(pl.lit(0), None)) == {-0.05}
+    assert "utility" not in scored(replace(septic, metric=None), tmp_path, pl.lit(1))
 
 
 def test_silence_scores_nothing_and_an_invalid_answer_never_earns(septic, tmp_path):
@@ -61,22 +71,6 @@ def test_silence_scores_nothing_and_an_invalid_answer_never_earns(septic, tmp_pa
 
 
 def test_a_small_test_set_dates_each_onset_from_the_whole_stay(septic, tmp_path):
-    table = septic.table
-    gains = table.with_columns(gain=utility_gains(*(table[name].to_numpy() for name in ("stay_id", "hour", "label"))))
-    draws = septic.draws.join(gains, on=["stay_id", "hour"]).group_by("draw")
+    draws = septic.draws.join(septic.table, on=["stay_id", "hour"]).group_by("draw")
     expected = draws.agg(utility=pl.col("gain").sum() / pl.col("gain").clip(0).sum())["utility"].mean()
     assert scored(septic, tmp_path, pl.lit(1), test_set="small")["utility"] == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_each_metrics_threshold_is_the_best_of_all_cuts(seed):
-    random = np.random.default_rng(seed)
-    labels = 1 * (random.random(150) < 0.3)
-    scores, gains = (0.3 * labels + 0.7 * random.random(150)).round(2), np.where(labels, random.random(150), -0.2)
-    merits = {
-        "utility": lambda cut: gains[scores >= cut].sum(),
-        "min_se_ppv": lambda cut: min(recall_score(labels, scores >= cut), precision_score(labels, scores >= cut)),
-    }
-    for metric, merit in merits.items():
-        assert merit(best_threshold(labels, scores, metric, gains)) == pytest.approx(max(map(merit, set(scores))))
-    assert best_threshold(labels, scores, "utility", np.full(150, -0.05)) > 1

@@ -13,7 +13,7 @@ import yaml
 from icubench.core.variables import DOS_FEATURES, DOS_RASS_PARTS, DOS_TEXT_FEATURES
 from icubench.features.arrays import write_arrays
 from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_small_test_sets
+from icubench.features.draws import draw_as_pulse
 from icubench.models.training import fit
 from icubench.planning import fingerprint
 from icubench.planning.job_files import JobFiles
@@ -48,7 +48,7 @@ def build_results(folder):
     write_cohort(data, hourly, people, samples)
     for name in ("gcs", "ventilation"):
         write_arrays(data / "hourly.parquet", data / "stays.parquet", data / "columns" / name, (name,))
-    draws = draw_small_test_sets(samples, 5, 9, 1, 0)
+    draws = draw_as_pulse(samples, 5, 9, 1, 0)
     draws.write_parquet(data / "aki/draws.parquet")
     write_dos(data, dos_pool(6))
     cohort = Cohort(data, "aki", "aki", 6)

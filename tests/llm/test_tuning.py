@@ -98,7 +98,7 @@ def test_it_learns_a_planted_signal_from_the_prompt_that_is_asked_and_stores_a_p
         with torch.no_grad():
             chances = model(torch.tensor([tokenizer.encode(text)])).logits[0, -1].softmax(0)
         log_odds.append(np.log(float(chances[[1, 3]].sum() / chances[[2, 4]].sum())))
-    ours = after["probability"].head(20).to_numpy()
+    ours = np.array([FittedModel.load(MODEL).calibration.output_at(risk) for risk in after["probability"].head(20)])
     shift = np.log(ours / (1 - ours)) - log_odds
     assert np.ptp(shift) < 1e-3 and shift[0] < 0
 
@@ -176,8 +176,8 @@ def test_it_takes_part_in_folds_transfer_and_day_zero_and_stays_restricted(proje
 
 def test_a_pools_cases_are_each_read_from_their_own_dataset(toy):
     cohorts = [toy, write_cohort(Path("other"), *toy_tables(10, seed=1))]  # with the same stay ids
-    both = pooled(cohorts, "val")[0]
-    own = [cohort.split("val")[0] for cohort in cohorts]
+    both = pooled(cohorts, "val").samples
+    own = [cohort.split("val").samples for cohort in cohorts]
     expected = [cases_of(samples.take([3]), True)[0] for samples in reversed(own)]
     assert cases_of(both.take([len(own[0]) + 3, 3]), True) == expected
 

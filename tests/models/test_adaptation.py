@@ -11,6 +11,7 @@ from icubench.config.models import KINDS
 from icubench.evaluation.day_zero import day_zero_curve, local_stays
 from icubench.evaluation.testsets import TestSet
 from icubench.models.adaptation import adapt, no_bolder_than_the_first
+from icubench.models.calibration import Calibration
 from icubench.models.recalibration import recalibrate
 from icubench.models.training import fit
 from icubench.predictions import read_about, read_predictions, write_predictions
@@ -86,13 +87,27 @@ def overconfident(cohort, folder, drawn):
     return rows, read_predictions(folder / "out")
 
 
-def test_recalibration_equals_a_logistic_regression_on_the_drawn_samples(toy, tmp_path):
-    rows, ours = overconfident(toy, tmp_path, "validation_300")
-    seen = rows.join(toy.test_rows("validation_300"), on=["stay_id", "hour"], how="semi")
-    assert len(seen) == 300 == read_about(tmp_path / "out")["calibration_labels"] and set(seen["split"]) == {"val"}
+def test_recalibration_equals_a_logistic_regression_on_the_drawn_samples(tmp_path):
+    hourly, people, samples = toy_tables(3000)
+    toy = write_cohort(tmp_path / "data", hourly, people, samples)
+    rows, ours = overconfident(toy, tmp_path, "validation_3000")
+    seen = rows.join(toy.test_rows("validation_3000"), on=["stay_id", "hour"])
+    assert len(seen) == 3000 == read_about(tmp_path / "out")["calibration_labels"] and set(seen["split"]) == {"val"}
     tested = rows.filter(split="test").sort("stay_id", "hour")
-    theirs = LogisticRegression(C=1e9).fit(seen.select("true"), seen["label"]).predict_proba(tested.select("true"))
-    np.testing.assert_allclose(ours["probability"], theirs[:, 1], atol=0.03)  # Platt's targets are not quite 0 and 1
+    theirs = LogisticRegression(C=1e9).fit(seen.select("true"), seen["label"], seen["weight"] / seen["weight"].mean())
+    assert np.abs(ours["probability"].to_numpy() - theirs.predict_proba(tested.select("true"))[:, 1]).mean() < 0.005
+    line = Calibration(**read_about(tmp_path / "out")["fits"][0]["recalibration"])
+    np.testing.assert_allclose(ours["probability"], line.risk(tested["probability"].to_numpy()))
+
+
+def test_the_validation_draw_is_rich_in_positives_and_weighted_back(tmp_path):
+    hourly, people, samples = toy_tables(2000)
+    cohort = write_cohort(
+        tmp_path, hourly, people, samples.with_columns(label=pl.int_range(pl.len()) % 60 == 0).cast({"label": pl.Int8})
+    )
+    val, drawn = cohort.rows("val"), cohort.test_rows("validation_200")
+    assert (len(drawn), drawn["label"].sum()) == (200, val["label"].sum())
+    assert np.average(drawn["label"], weights=drawn["weight"]) == pytest.approx(val["label"].mean())
 
 
 def test_no_fold_is_recalibrated_on_its_own_test_labels(tmp_path):

@@ -10,11 +10,13 @@ from sklearn.metrics import roc_auc_score
 from icubench.config.models import KINDS
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE, history_name
+from icubench.features.labelled import Labelled
 from icubench.features.summaries import summaries, write_summaries
 from icubench.features.trends import trend_columns
+from icubench.features.utility import alarm_gain
 from icubench.models import ensemble
 from icubench.models.fitted import FittedModel
-from icubench.models.thinning import Rows
+from icubench.models.thinning import thin_by_class
 from icubench.models.training import fit
 from icubench.planning.plan import load_plan
 from tests.toy import recipe, toy_tables, write_cohort
@@ -37,7 +39,7 @@ def fitted_on(cohort, how, threads=1, **options):
 
 
 def test_trends_equal_a_plain_loop_over_each_samples_past(toy):
-    samples, hourly = toy.split("test")[0], toy_tables()[0]
+    samples, hourly = toy.split("test").samples, toy_tables()[0]
     ours, columns = summaries("trends", samples, slice(None)), trend_columns(PULSE)
     for at in range(0, len(samples), 23):
         stay, hour = samples.keys.row(at)
@@ -86,11 +88,11 @@ def test_a_network_with_averaged_weights_resumes_as_if_it_had_run_through(toy, t
 
 
 def test_thinning_keeps_the_rarer_class_and_the_prevalence(toy):
-    rows = Rows.of(toy.split("train"), None)
+    rows = toy.split("train")
     limit = 2 * int(rows.labels.sum()) + 20
-    few = rows.by_class(limit, 0)
+    few = thin_by_class(rows, limit, 0)
     assert (len(few), few.labels.sum()) == (limit, rows.labels.sum())
-    assert np.average(few.labels, weights=few.stands_for) == pytest.approx(rows.labels.mean())
+    assert np.average(few.labels, weights=few.weights) == pytest.approx(rows.labels.mean())
 
 
 @pytest.mark.parametrize(
@@ -99,17 +101,19 @@ def test_thinning_keeps_the_rarer_class_and_the_prevalence(toy):
 )
 def test_a_thinned_fit_predicts_the_whole_splits_prevalence(toy, kind, params):
     fitted = fitted_on(toy, recipe(KINDS[kind], params, max_train_rows=200))
-    assert fitted.predict(toy.test_set("full")).mean() == pytest.approx(toy.split("train")[1].mean(), abs=0.02)
+    assert fitted.output(toy.test_set("full")).mean() == pytest.approx(toy.split("train").labels.mean(), abs=0.02)
 
 
 def test_weights_by_the_task_pay_for_early_alarms(toy):
     samples = toy.samples(toy.table.filter(stay_id=toy.table.group_by("stay_id").len().sort("len", "stay_id")[-1, 0]))
     labels = 1 * (samples.hour >= 14)  # the onset is at 20, and an alarm earns from hour 9 on
-    targets, weights = Rows.of((samples, labels), "utility").targets(as_paid=True)
+    gains = samples.keys.with_columns(label=labels, onset_hour=20).select(alarm_gain(None)).to_series().to_numpy()
+    weighted = Labelled(samples, labels, gains).by_utility()
+    targets, weights = weighted.labels, weighted.weights
     assert samples.hour[targets == 1].min() == 9
     assert weights[samples.hour == 14] / weights[samples.hour == 5] == pytest.approx(1 / 0.05)
     with pytest.raises(InputError, match="needs a kind that takes weights"):
-        fitted_on(toy, recipe(KINDS["random_forest"], as_paid=True))
+        fitted_on(toy, recipe(KINDS["random_forest"], utility_weights=True))
 
 
 def test_inner_folds_keep_patients_whole_and_share_out_the_outcome():
@@ -127,7 +131,7 @@ def test_the_blend_follows_the_evidence_as_far_as_it_goes(toy, size, least, most
     labels = 1 * (random.random(size) < 1 / (1 + np.exp(-truth)))
     samples = replace(toy.test_set("full").take(np.zeros(size)), patient=np.arange(size))
     scores = np.column_stack([3 * truth + 2, truth + random.normal(0, 2, size)])
-    shares, slopes, offset = ensemble.blend(scores, Rows(samples, labels))
+    shares, slopes, offset = ensemble.blend(scores, Labelled(samples, labels))
     assert least < shares[0] <= most
     assert size < 100 or np.abs(scores @ slopes + offset - truth).mean() < 0.1
 
@@ -147,13 +151,15 @@ def test_an_ensemble_is_stored_whole_and_resumes_at_the_member_it_was_in(toy, tm
 def test_an_ensemble_is_judged_on_samples_that_its_members_did_not_learn(toy):
     (train, labels), (val, val_labels) = toy.split("train"), toy.split("val")
     shuffle, memorising = np.random.default_rng(0).permutation, recipe(KINDS["random_forest"], {"n_estimators": 10})
-    fitted = fit(ensemble_of(forest=memorising), (train, shuffle(labels)), (val, shuffle(val_labels)), 1)
+    fitted = fit(
+        ensemble_of(forest=memorising), Labelled(train, shuffle(labels)), Labelled(val, shuffle(val_labels)), 1
+    )
     assert fitted.about["val_auroc"] == pytest.approx(0.5, abs=0.05)
 
 
 def test_an_ensemble_with_too_few_cases_says_so(toy):
     (train, _), (val, val_labels) = toy.split("train"), toy.split("val")
-    fitted = fit(ensemble_of(trees=TREES), (train, 1 * (train.patient == 1)), (val, 0 * val_labels), 1)
+    fitted = fit(ensemble_of(trees=TREES), Labelled(train, 1 * (train.patient == 1)), Labelled(val, 0 * val_labels), 1)
     assert fitted.status == "too few training cases: an ensemble needs 3 patients of each class"
 
 

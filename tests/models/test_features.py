@@ -4,14 +4,14 @@ import pytest
 
 from icubench.config.variables import HOURLY
 from icubench.features import arrays
-from icubench.features.draws import draw_small_test_sets
+from icubench.features.draws import draw_as_pulse
 from icubench.features.encoding import Encoder, Features
 from tests.toy import toy_tables, write_cohort
 
 
 def matrix(cohort, split, history=None, encoder=None):
-    samples = cohort.split(split)[0]
-    features = Features(samples, encoder or Encoder.fit(cohort.split("train")[0], history))
+    samples = cohort.split(split).samples
+    features = Features(samples, encoder or Encoder.fit(cohort.split("train").samples, history))
     return pl.DataFrame(features.matrix(), features.columns).with_columns(samples.keys)
 
 
@@ -39,7 +39,7 @@ def test_windows_equal_a_row_by_row_reading(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("hours", "columns"), [(6, 580), (25, 2404)])
 def test_columns_are_pulses_and_hold_no_id(toy, hours, columns):
-    encoder = Encoder.fit(toy.split("train")[0], hours)
+    encoder = Encoder.fit(toy.split("train").samples, hours)
     assert len(encoder.columns) == columns
     assert {name for name, _ in encoder.columns} == {*HOURLY, "age", "sex", "height", "weight"}
 
@@ -48,7 +48,7 @@ def test_an_outlier_is_missing_and_the_value_before_it_carries_on(tmp_path):
     hourly, people, samples = toy_tables(20)
     # 30 to 42, widened by 5% of 12.
     cohort = write_cohort(tmp_path, set_values(hourly, 100, "temp", {1: 37.1, 2: 42.7, 4: 42.5}), people, samples)
-    case = cohort.split("train")[0].case(0)
+    case = cohort.split("train").samples.case(0)
     assert case.measured["temp"] == [None, 37.1, None, None, 42.5, None]
     assert case.carried["temp"] == [None, 37.1, 37.1, 37.1, 42.5, 42.5]
 
@@ -58,7 +58,7 @@ def test_an_outlier_is_missing_and_the_value_before_it_carries_on(tmp_path):
 def test_later_hours_change_no_feature(toy, tmp_path, history, cut):
     hourly, people, samples = toy_tables()
     changed = hourly.with_columns(pl.when(pl.col("hour") <= cut).then(pl.col(*HOURLY, "weight")).otherwise(40.0))
-    encoder = Encoder.fit(toy.split("train")[0], history)
+    encoder = Encoder.fit(toy.split("train").samples, history)
     before = matrix(toy, "test", encoder=encoder)
     after = matrix(write_cohort(tmp_path, changed, people, samples), "test", encoder=encoder)
     assert before.filter(pl.col("hour") <= cut).equals(after.filter(pl.col("hour") <= cut))
@@ -71,7 +71,7 @@ def test_held_out_rows_change_no_statistic(toy, tmp_path):
     hourly = hourly.with_columns(pl.when(trained).then(pl.col(*HOURLY, "weight")).otherwise(41.0))
     people = people.with_columns(pl.when(trained).then("age").otherwise(99.0))
     other = write_cohort(tmp_path, hourly, people, samples)
-    assert Encoder.fit(other.split("train")[0], None) == Encoder.fit(toy.split("train")[0], None)
+    assert Encoder.fit(other.split("train").samples, None) == Encoder.fit(toy.split("train").samples, None)
 
 
 def test_summaries_of_the_stay_so_far(tmp_path):
@@ -95,8 +95,8 @@ def test_summaries_of_the_stay_so_far(tmp_path):
 
 def test_small_test_sets():
     samples = toy_tables(400)[2]
-    draws = draw_small_test_sets(samples, 5, 50, 4, seed=1)
-    assert draws.equals(draw_small_test_sets(samples.sample(fraction=1, shuffle=True, seed=0), 5, 50, 4, seed=1))
+    draws = draw_as_pulse(samples, 5, 50, 4, seed=1)
+    assert draws.equals(draw_as_pulse(samples.sample(fraction=1, shuffle=True, seed=0), 5, 50, 4, seed=1))
     assert draws.join(samples, on=["stay_id", "hour"])["split"].unique().to_list() == ["test"]
     assert len({frozenset(part["stay_id"]) for part in draws.partition_by("draw")}) == 5
     assert draws.group_by("draw").agg(pl.col("stay_id").n_unique())["stay_id"].to_list() == [50] * 5
@@ -105,5 +105,5 @@ def test_small_test_sets():
         assert len(hours) == min(4, len(every))
         assert (hours["hour"][0], hours["hour"][-1]) == (every[0], every[-1])
         assert np.ptp(np.diff(hours["hour"])) <= 1
-    whole = draw_small_test_sets(samples, 5, 100, 4, seed=1)
+    whole = draw_as_pulse(samples, 5, 100, 4, seed=1)
     assert (whole["draw"].n_unique(), whole["stay_id"].n_unique()) == (1, 80)

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.metrics import matthews_corrcoef, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from icubench.config.models import KINDS
 from icubench.core.errors import InputError
 from icubench.evaluation.day_zero import local_stays
+from icubench.features.labelled import Labelled
 from icubench.models.calibration import log_odds, logistic, platt_line
 from icubench.models.fitted import FittedModel
 from icubench.models.tabular.lgbm import rows_for_bins
@@ -51,7 +52,7 @@ def test_shuffled_labels_score_at_chance(toy, name):
     scores = []
     for seed in range(3):
         shuffle = np.random.default_rng(seed).permutation
-        fitted = fit(RECIPES[name], (train, shuffle(labels)), (val, shuffle(val_labels)), 1)
+        fitted = fit(RECIPES[name], Labelled(train, shuffle(labels)), Labelled(val, shuffle(val_labels)), 1)
         scores.append(roc_auc_score(truth, fitted.predict(test)))
     assert np.mean(scores) == pytest.approx(0.5, abs=0.09)
 
@@ -80,13 +81,6 @@ def test_the_search_is_seeded_and_chooses_on_validation(toy):
     assert first.about["val_auroc"] == pytest.approx(roc_auc_score(labels, first.predict(val)))
 
 
-def test_the_threshold_has_the_best_validation_mcc(toy):
-    fitted, (val, labels) = fitted_on(toy, RECIPES["lightgbm"]), toy.split("val")
-    scores = fitted.predict(val)
-    best = max(matthews_corrcoef(labels, scores >= cut) for cut in np.unique(scores))
-    assert matthews_corrcoef(labels, scores >= fitted.about["threshold"]) == pytest.approx(best)
-
-
 def test_a_resumed_network_equals_one_that_ran_through(toy, tmp_path, caplog):
     whole = fitted_on(toy, RECIPES["gru"])
     fitted_on(toy, replace(RECIPES["gru"], max_epochs=2), checkpoints=tmp_path)
@@ -103,11 +97,13 @@ def test_a_resumed_network_equals_one_that_ran_through(toy, tmp_path, caplog):
 def test_a_network_stops_early_and_keeps_its_best_epoch(toy, tmp_path):
     (train, labels), (val, val_labels) = toy.split("train"), toy.split("val")
     how = recipe(KINDS["gru"], FAST | {"epochs": 50, "patience": 2})
-    fitted = fit(how, (train, labels), (val, 1 - val_labels), 1)  # learning can only make validation worse
+    fitted = fit(
+        how, Labelled(train, labels), Labelled(val, 1 - val_labels), 1
+    )  # learning can only make validation worse
     fitted.save(tmp_path / "model")
     losses = [float(row["val_loss"]) for row in csv.DictReader((tmp_path / "model/learning_curve.csv").open())]
     assert len(losses) == np.argmin(losses) + 3 < 50
-    score, weight = fitted.predict(val), (1 - labels).sum() / labels.sum()
+    score, weight = fitted.output(val), (1 - labels).sum() / labels.sum()
     loss = -np.mean(weight * (1 - val_labels) * np.log(score) + val_labels * np.log(1 - score))
     assert loss == pytest.approx(min(losses), rel=1e-4)
 
@@ -155,7 +151,7 @@ def test_a_misspelt_parameter_is_refused(toy, kind, typo, meant):
 
 def test_too_few_cases_is_a_status(toy):
     train, labels = toy.split("train")
-    fitted = fit(RECIPES["lightgbm"], (train, np.arange(len(labels)) == 0), toy.split("val"), 1)
+    fitted = fit(RECIPES["lightgbm"], Labelled(train, np.arange(len(labels)) == 0), toy.split("val"), 1)
     assert fitted.status.startswith("too few training cases")
 
 
@@ -182,7 +178,7 @@ def test_model_format_1_opens_and_a_later_one_is_refused(toy, tmp_path):
     test = toy.test_set("full")
     lactate = test.case(0).measured["lact"][-1]
     assert FittedModel.load(tmp_path).predict(test)[0] == pytest.approx(1 / (1 + np.exp(3 - lactate)))
-    (tmp_path / "model.json").write_text(json.dumps(about | {"encoder": encoder, "format_version": 3}))
+    (tmp_path / "model.json").write_text(json.dumps(about | {"encoder": encoder, "format_version": 99}))
     with pytest.raises(InputError, match="Upgrade icubench"):
         FittedModel.load(tmp_path)
 
@@ -236,7 +232,7 @@ def test_no_fit_starts_on_a_split_that_patients_span(tmp_path):
     cohort = write_cohort(tmp_path, hourly, people, by_stay)
     with pytest.raises(InputError, match="8 patients are in more than one split"):
         cohort.split("train")
-    assert len(replace(cohort, apart=False).split("train")[1]) == (by_stay["split"] == "train").sum()
+    assert len(replace(cohort, apart=False).split("train").labels) == (by_stay["split"] == "train").sum()
     cohort = write_cohort(tmp_path, hourly, people, samples.with_columns(pl.col("split").shuffle(0)))
     with pytest.raises(InputError, match="stays are in more than one split"):
         replace(cohort, apart=False).split("train")

@@ -78,7 +78,7 @@ def auroc(fitted, cohort):
 @pytest.mark.parametrize("choice", [["hr", "map"], ["pulse", "mine"], ["age", "mine", "urine", "crea"]])
 def test_a_set_of_variables_gives_the_same_columns_as_they_have_among_all(with_own_variable, choice):
     def table(names):
-        samples = replace(with_own_variable, variables=choose(names, "")).split("train")[0]
+        samples = replace(with_own_variable, variables=choose(names, "")).split("train").samples
         features = Features(samples, Encoder.fit(samples, "stay"))
         return pl.DataFrame(features.matrix(), features.columns)
 

@@ -157,14 +157,15 @@ def test_each_sample_is_scored_once_by_its_fold_and_the_row_gives_the_spread():
     score_test_samples(lambda fold: load_for(Path("folds"), fold), cohort, "key", Path("p"))
     scored = read_predictions("p").join(cohort.table, on=["stay_id", "hour"], validate="1:1")
     assert len(scored) == len(cohort.table)
-    each = []
+    each, pairs = [], []
     for fold in cohort.folds():
         fitted, own = load_for(Path("folds"), fold), scored.filter(fold=fold.fold)
         assert own["probability"].to_list() == fitted.predict(fold.samples(own)).tolist()
         assert (own["decision"] == (own["probability"] >= fitted.about["threshold"])).all()
         each.append(roc_auc_score(own["label"], own["probability"]))
+        pairs.append(own["label"].sum() * (1 - own["label"]).sum())
     row = evaluate(Path("p"), cohort, ["full"], 20, 0)["sets"]["full"]["row"]
-    expected = roc_auc_score(scored["label"], scored["probability"]), np.mean(each), np.std(each, ddof=1), 3
+    expected = np.average(each, weights=pairs), np.mean(each), np.std(each, ddof=1), 3
     assert (row["auroc"], row["auroc_fold_mean"], row["auroc_sd"], row["folds"]) == pytest.approx(expected)
     assert score_another_seed(how, Path("folds"), cohort, 1)["full"] == pytest.approx(row["auroc"], abs=1e-6)
     assert day_zero_curve(how, cohort, 1, 100, 1, 20)[0]["draws"][0] > 0.9
@@ -175,7 +176,7 @@ def test_a_pool_reads_as_its_datasets_one_after_the_other():
     cohorts = [write_cohort(Path(name), *toy_tables(30, seed)) for seed, name in enumerate("ab")]
     samples, labels = pooled(cohorts, "train")
     encoder = Encoder.fit(samples, "stay")
-    parts = [Features(cohort.split("train")[0], encoder).matrix() for cohort in cohorts]
+    parts = [Features(cohort.split("train").samples, encoder).matrix() for cohort in cohorts]
     np.testing.assert_array_equal(Features(samples, encoder).matrix(), np.vstack(parts))
     trained = pl.concat(
         pl.read_parquet(cohort.folder / "hourly.parquet").join(cohort.rows("train"), on="stay_id", how="semi")

@@ -78,7 +78,11 @@ def run(tmp_path_factory):
             write_json(path, {"key": "k", **evaluate(results / "p", cohort, sets, 20, 0, Measures(subgroups=["unit"]))})
     lactate = {"variable": "lact", "importance": 0.25, "importance_low": 0.2, "importance_high": 0.3}
     write_json(
-        results / "i", {"key": "k", "variables": [lactate | {"n": 500, "patients": 60, "positive_patients": 50}]}
+        results / "i",
+        {
+            "key": "k",
+            "variables": [lactate | {"n": 500, "patients": 60, "positive_patients": 50, "negative_patients": 60}],
+        },
     )
     planned[0]["importance"] = {"path": str(results / "i"), "key": "k"}
     with pytest.MonkeyPatch.context() as patch:

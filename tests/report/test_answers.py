@@ -3,18 +3,15 @@
 import shutil
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 import pytest
 
 from icubench.evaluation.aggregate import write_tables
-from icubench.evaluation.benefit import decision_curve
 from icubench.evaluation.headline import top_rows
-from icubench.evaluation.testsets import TestSet
 from icubench.report.blocks import Card, Figure, Table, dollars
-from icubench.report.curves import Curves, thinned
+from icubench.report.curves import Curves, between_points
 from icubench.report.flow import cohort_flow
-from icubench.report.pages import checklist, leaderboard, subgroups
+from icubench.report.pages import checklist, leaderboard, performance, subgroups
 from icubench.report.papers import paper_tables
 from icubench.report.site import PAGES
 from icubench.report.table_one import table_one
@@ -78,7 +75,7 @@ def test_table_one_goes_by_outcome_and_split(run):
 
 def test_no_small_subgroup_is_published_nor_a_contrast_with_one(run, tmp_path):
     assert "a unit of one patient" in (run.tables / "subgroups.csv").read_text(encoding="utf-8")
-    shown = subgroups.publishable(run).filter(task="aki", test_set="full")
+    shown = run.subgroups.filter(task="aki", test_set="full")
     assert set(shown["group"]) == {UNIT, "MICU"} and shown["auroc_difference"].count()
     table = subgroups.section(run, run.main).blocks[-2]
     assert all(row["Patients"].startswith("≈") for row in table.rows)
@@ -88,7 +85,7 @@ def test_no_small_subgroup_is_published_nor_a_contrast_with_one(run, tmp_path):
     shutil.copytree(run.tables, tmp_path / "tables")
     (tmp_path / "data").symlink_to(run.tables.parent / "data")
     rows.with_columns(positive_patients=events).write_csv(tmp_path / "tables/subgroups.csv")
-    left = subgroups.publishable(replace(run, tables=tmp_path / "tables")).filter(dataset="ward")
+    left = replace(run, tables=tmp_path / "tables").subgroups.filter(dataset="ward")
     assert set(left["group"]) == {UNIT} and not left["auroc_difference"].count()
 
 
@@ -105,15 +102,32 @@ def test_a_curve_that_contradicts_its_metric_is_not_drawn_and_each_missing_one_i
     assert "precision-recall-n" not in drawn and "too coarse" in missing["lightgbm", "precision-recall"]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_enough_patients_lie_between_two_points_of_a_decision_curve(seed):
-    random = np.random.default_rng(seed)
-    score = random.random((60, 1)) + random.normal(0, 0.03 * seed, (60, 8))
-    patient = np.arange(60).repeat(8)
-    test = TestSet(pl.DataFrame({"label": patient % 2}), patient, [np.arange(480)])
-    kept = thinned(pl.DataFrame(decision_curve(test, score.ravel(), patient % 2, None)), 11)
-    band = np.searchsorted(kept["threshold"].to_numpy(), score, "right")
-    assert len(kept) > 2 and min((band == each).any(1).sum() for each in np.unique(band)) >= 11
+def test_a_decision_curve_has_no_line_across_a_threshold_that_is_left_out():
+    curve = pl.DataFrame({"threshold": [0.1, 0.2, 0.3, 0.4, 0.5]})
+    points = pl.DataFrame({"lowest": [0.0, 0.11, 0.25, 0.42], "highest": [0.09, 0.18, 0.35, 0.45]})
+    assert between_points(curve, points).rows() == [(0.1, 0), (0.2, 0), (0.4, 1), (0.5, 1)]
+
+
+def test_a_small_sets_calibration_curve_is_weighted_as_its_table_is(run):
+    row = run.board.filter(model=LLM).row(0, named=True)
+    points = run.points(row, "risk")
+    assert points["positive"].sum() == pytest.approx(row["prevalence_weighted"], abs=1e-6) != row["prevalence"]
+
+
+def test_each_models_own_largest_variables_are_drawn(run, tmp_path):
+    shutil.copytree(run.tables, tmp_path / "tables")
+    (tmp_path / "data").symlink_to(run.tables.parent / "data")
+    first = pl.read_csv(run.tables / "importance.csv").with_columns(dataset=pl.lit("ward"))
+    rows = [
+        first.with_columns(trained_on=pl.lit(origin), variable=pl.lit(f"v{number}"))
+        for origin, numbers in (("ward", range(20)), ("demo", range(19, -1, -1)))
+        for number in numbers
+    ]
+    pl.concat(rows).write_csv(tmp_path / "tables/importance.csv")
+    inputs = replace(run, tables=tmp_path / "tables")
+    inputs.__dict__["main"] = inputs.main.filter(method="supervised")
+    figure = performance._importance(inputs)[0]
+    assert {"v0", "v19"} <= {point["variable"] for point in figure.chart.data.values}
 
 
 def test_the_checklist_claims_only_what_the_run_holds(run):
@@ -128,6 +142,7 @@ def test_the_checklist_claims_only_what_the_run_holds(run):
 def test_pulses_further_figures(run):
     tables, llm = paper_tables(run), run.board.filter(model=LLM).row(0, named=True)
     assert tables["pulse_figure5"].filter(model=LLM)["tokens_per_second"].item() == 500
+    assert [tables[f"pulse_figure{number}"].filter(model="no_llm").height for number in (5, 12)] == [0, 0]
     assert tables["pulse_figure12"].row(0)[3:6] == (900, 100, 2)
     assert tables["pulse_figure26"].filter(model=LLM, task="aki")["auprc"].item() == llm["auprc"]
     few_shot = tables["pulse_figure4"].filter(model="best few-shot LLM").select("task", "auroc", "paper_auroc")
@@ -145,4 +160,3 @@ def test_the_pages_stand_without_a_score(run, tmp_path, has_rows):
     (tmp_path / "data").symlink_to(run.tables.parent / "data")
     inputs = replace(run, min_group=500, tables=run.tables if has_rows else tmp_path / "tables")
     assert not [figure for _, build in PAGES.values() for figure in blocks(build(inputs), Figure)]
-    assert thinned(inputs.table("decision_curve"), 11).columns

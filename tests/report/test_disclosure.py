@@ -3,9 +3,11 @@ import polars as pl
 import pytest
 
 from icubench.evaluation.details import score_bins
+from icubench.evaluation.testsets import TestSet
 from icubench.report.blocks import Table
 from icubench.report.disclosure import Disclosure
 from icubench.report.latex import to_latex
+from icubench.report.points import points_of
 
 RULES = Disclosure(11, frozenset({"hospital"}))
 
@@ -16,31 +18,46 @@ def test_counts():
 
 
 @pytest.mark.parametrize(
-    ("dataset", "n", "patients", "positive", "small"),
+    ("dataset", "patients", "positive", "negative", "small"),
     [
-        ("demo", 500, 10, 5, True),
-        ("demo", 40, 40, 2, False),
-        ("hospital", 40, 40, 2, True),
-        ("hospital", 40, 40, 38, True),
-        ("hospital", 900, 40, 38, False),
-        ("hospital", 40, 40, 15, False),
+        ("demo", 10, 5, 10, True),
+        ("demo", 40, 2, 38, False),
+        ("hospital", 40, 2, 38, True),
+        ("hospital", 40, 38, 2, True),
+        ("hospital", 14, 14, 0, True),  # all died
+        ("hospital", 14, 13, 2, True),  # one survived, and one died in a second stay
+        ("hospital", 40, 38, 40, True),  # nearly all have an onset, after some negative hours
+        ("hospital", 400, 398, 400, False),
+        ("hospital", 40, 15, 25, False),
     ],
 )
-def test_small_groups(dataset, n, patients, positive, small):
-    row = pl.DataFrame({"dataset": [dataset], "n": [n], "patients": [patients], "positive_patients": [positive]})
+def test_small_groups(dataset, patients, positive, negative, small):
+    row = pl.DataFrame(
+        {"dataset": [dataset], "patients": [patients], "positive_patients": [positive], "negative_patients": [negative]}
+    )
     assert row.select(RULES.is_small()).item() == small
 
 
+@pytest.mark.parametrize("dataset", ["demo", "hospital"])
 @pytest.mark.parametrize("seed", range(8))
-def test_every_point_of_a_curve_pools_enough_patients(seed):
+def test_every_point_of_a_curve_pools_enough_patients(seed, dataset):
     random = np.random.default_rng(seed)
-    patient = random.integers(80, size=3000)
-    score = (random.random(80)[patient] + random.normal(0, 0.02 * seed, 3000)).clip(0, 1)
-    rows = pl.DataFrame({"patient_id": patient, "score": score, "label": random.integers(2, size=3000)})
-    pooled = RULES.pooled(score_bins(rows), 100)
-    groups = np.split(rows.sort("score")["patient_id"].to_numpy(), np.cumsum(pooled["n"].to_numpy())[:-1])
-    assert len(groups) > 3 and min(len(set(group)) for group in groups) >= 11
-    assert (pooled["n"].sum(), pooled["positives"].sum()) == (3000, rows["label"].sum())
+    patient, label = random.integers(120, size=3000), random.integers(2, size=3000)
+    score = (random.random(120)[patient] + random.normal(0, 0.02 * seed, 3000)).clip(0, 1)
+    test = TestSet(pl.DataFrame({"label": label}), patient, [np.arange(3000)])
+    bins = score_bins(test, test, score, 1 * (score > 0.43))
+    points = points_of(bins["risk"], bins["edges"], lambda joined: RULES.is_large_enough(joined, dataset))
+    assert len(points) > 3 and score[score > 0.43].min() in points["lowest"]
+    for lowest, highest, positive in points.select("lowest", "highest", "positive").rows():
+        own = (lowest <= score) & (score <= highest)
+        assert positive == pytest.approx(label[own].sum() / 3000)
+        groups = [own & (label == 0), own & (label == 1)] if dataset == "hospital" else [own]
+        assert min(len(set(patient[group])) for group in groups) >= 11
+
+
+def test_a_note_gives_no_exact_count_and_keeps_its_other_numbers():
+    note = "3 later stays and 1,234 samples are left out by 'max_epochs: 2'"
+    assert RULES.text(note, "hospital") == "<11 later stays and ≈1,230 samples are left out by 'max_epochs: 2'"
 
 
 def test_text_stays_text_in_latex():

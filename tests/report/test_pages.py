@@ -29,6 +29,7 @@ def inputs(tmp_path, monkeypatch):
         samples = {"stay_id": range(patients), "patient_id": range(patients), "split": "test", "label": 0}
         write_parquet(results / "data" / dataset / "aki/samples.parquet", pl.DataFrame(samples))
         row = {"status": "ok", "n": patients, "patients": patients, "positive_patients": patients // 2, "auroc": auroc}
+        row["negative_patients"] = patients - patients // 2
         full = {"row": row, "identity": dataset, "draws": {"auroc": [auroc] * 21}}
         write_json(results / dataset, {"key": "k", "about": {"seed": 0}, "sets": {"full": full}})
         names = {"task": "aki", "dataset": dataset, "trained_on": dataset, "model": "m", "method": "supervised"}

@@ -8,7 +8,7 @@ from icubench.specs.evaluation import PagesSpec
 
 
 def main(spec: PagesSpec, tables: Path, papers: list[Path]) -> None:
-    made = paper_tables(Inputs(tables, spec.cells, spec.datasets, min_group=1, seed=spec.seed, umap=False))
+    made = paper_tables(Inputs(tables, spec.cells, spec.datasets, min_group=0, seed=spec.seed, umap=False))
     for path in papers:
         write_csv(path, made[path.stem])
 

@@ -63,7 +63,9 @@ def load(
     if fold is not None and fold not in folds:
         remedy = f"Give one of the folds {folds}." if cohort.has_folds else "This task has no folds."
         raise InputError(f"{task} on {dataset} has no fold {fold}. {remedy}")
+    if fold is None and cohort.has_folds and split == "test":
+        raise InputError(f"{task} on {dataset} has folds, and each tests other samples. Give `fold`, one of {folds}.")
     cohort = replace(cohort, fold=fold)
     rows = cohort.rows(split)
-    features = Features(cohort.samples(rows), Encoder.fit(cohort.split("train")[0], history))
+    features = Features(cohort.samples(rows), Encoder.fit(cohort.split("train").samples, history))
     return Loaded(features.matrix(), features.columns, rows["label"].to_numpy(), rows.select(*KEY, "patient_id"))

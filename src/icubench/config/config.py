@@ -26,7 +26,7 @@ _FREE = ("params", "overrides")  # keys under which anything may stand
 
 class SmallTestSet(Described):
     draws: int = Field(default=5, ge=1, le=100)
-    """How many seeded draws make up the [small test set](leaderboard.md#which-rows-can-be-compared)."""
+    """How many draws make up the [small test set](leaderboard.md#the-small-test-set). All but `yaib` merge them."""
     stays: PositiveInt = 100
     """The test stays in each draw."""
     windows: PositiveInt = 10
@@ -85,8 +85,8 @@ class Config(Described):
     """More than 1 fits each model again under further seeds, and reports the spread."""
     tuning_trials: NonNegativeInt = 0
     """Optuna's trials on the validation split, for the models whose files have a `search`."""
-    max_epochs: PositiveInt | None = None
-    """The most epochs for a network. `null` leaves it to each model's file, as real work should."""
+    max_epochs: PositiveInt | Literal["auto"] | None = "auto"
+    """The most epochs for a network. `null` leaves it to each model's file, and so does `auto` on real data."""
     overrides: dict[Name, dict[str, Any]] = {}
     """For a fitted model's name, keys that change those of its file in this run."""
     gpus: int = Field(default=0, ge=0, le=1)

@@ -37,8 +37,10 @@ LEADERBOARD = [
     *("fixed_alarm_rate", *_with_intervals("sensitivity_at_alarm_rate")),
     *_with_intervals(*(f"{name}_weighted" for name in ("ppv", "calibration_intercept", "calibration_slope"))),
     *(*_with_intervals("sensitivity_at_alarm_rate_weighted"), "tokens_in_per_sample", "tokens_out_per_sample"),
+    "negative_patients",
 ]
 _ROW = [*CELL, *ENTRY]
+_CONFUSION = ("tp", "fp", "fn", "tn")  # in patients
 _CURVE = [*CELL, "local_model"]
 COLUMNS = {
     "leaderboard": LEADERBOARD,
@@ -48,15 +50,22 @@ COLUMNS = {
     ],
     "decision_curve": [
         *(*_ROW, "threshold", "net_benefit", "net_benefit_all"),
-        *("patients_above", "patients_below", "patients_to_next"),
+        *("patients_above", "patients_below"),
     ],
-    "importance": [*_ROW, "variable", *_with_intervals("importance"), "auroc", "n", "patients", "positive_patients"],
+    "importance": [
+        *_ROW,
+        "variable",
+        *_with_intervals("importance"),
+        *("auroc", "n", "patients", "positive_patients", "negative_patients"),
+    ],
     "summary": ["test_set", "model", "method", "cells", "mean_auroc", "mean_rank"],
     "subgroups": [
         *(*_ROW, "by", "group", "n", "patients", "positive_patients", *_with_intervals("auroc")),
         *("positives", *_with_intervals(*subgroups.METRICS[1:]), "reference"),
         *_with_intervals(*(f"{name}_difference" for name in subgroups.METRICS)),
+        *("negative_patients", *_CONFUSION),
     ],
+    "confusion": [*_ROW, *_CONFUSION, "fewest_at_half"],
     "day_zero": [*_CURVE, "stays", "repeats_fitted", *_with_intervals("auroc"), "adapted_from"],
     "day_zero_crossover": [
         *(*_CURVE, *ENTRY, "auroc"),
@@ -111,6 +120,7 @@ def write_tables(manifest: AggregateSpec, folder: Path) -> None:
         "decision_curve": [
             each.fields() | point for each in results for point in each.detail.get("decision_curve", [])
         ],
+        "confusion": [each.fields() | each.detail["confusion"] for each in results if "confusion" in each.detail],
         "importance": [row for result in results for row in _importance(result)],
         "day_zero": curves,
         "day_zero_crossover": crossings,

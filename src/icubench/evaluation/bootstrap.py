@@ -28,6 +28,13 @@ def patient_counts(patients: int, resamples: int, seed: int) -> Iterator[np.ndar
         yield counts
 
 
+def _members_by_fold(fold: np.ndarray | None) -> list[np.ndarray | slice]:
+    if fold is None:
+        return [slice(None)]
+    order = np.argsort(fold, kind="stable")
+    return [*np.split(order, np.flatnonzero(np.diff(fold[order])) + 1)]
+
+
 class Scored:
     """One method's answers on one set of samples. `patient` numbers each sample's patient below `patients`."""
 
@@ -42,11 +49,13 @@ class Scored:
         weight: np.ndarray | None = None,
         utility: np.ndarray | None = None,
         fixed: tuple[float, float] | None = None,
+        fold: np.ndarray | None = None,
     ) -> None:
         """A probability outside [0, 1] ranks beyond every real one and is clipped for the other metrics.
 
         `utility` is [sample, 2]: what each decision earned over silence, and what the best one would have.
         `fixed` is a specificity and a share of alarms, at each of which the sensitivity is given.
+        Only samples of one `fold` are ranked against each other.
         """
         self._patient, self._patients, self._fixed = patient, patients, fixed
         self._weight = np.ones(len(patient)) if weight is None else weight
@@ -60,16 +69,24 @@ class Scored:
         if probability is None:
             return
         # Only the positives' scores are steps of either curve; negatives lie at a step or between two.
-        steps = np.unique(-probability[positive])
-        step = np.searchsorted(steps, -probability)
-        tied = np.append(steps, np.nan)[step] == -probability
-        self._sum("positives", step, len(steps) + 1, positive)
-        self._sum("negatives_above", step, len(steps) + 1, ~positive & ~tied)
-        self._sum("negatives_tied", step, len(steps) + 1, ~positive & tied)
+        step, tied = np.zeros(len(label), np.int64), np.zeros(len(label), bool)
+        self._folds: list[slice] = []  # each one's steps
+        start = 0
+        for members in _members_by_fold(fold):
+            own = -probability[members]
+            steps = np.unique(own[positive[members]])
+            place = np.searchsorted(steps, own)
+            step[members] = start + place
+            tied[members] = np.append(steps, np.nan)[place] == own
+            self._folds.append(slice(start, start + len(steps) + 1))
+            start += len(steps) + 1
+        self._sum("positives", step, start, positive)
+        self._sum("negatives_above", step, start, ~positive & ~tied)
+        self._sum("negatives_tied", step, start, ~positive & tied)
         if not ranking_only:
             probability = probability.clip(0, 1)
             bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
-            self._sum("at_half", 2 * positive + (probability >= 0.5), 4)
+            self._sum("total", np.zeros_like(bins), 1)
             self._sum("excess", bins, CALIBRATION_BINS, probability - label)
             self._sum("squared_error", np.zeros_like(bins), 1, (probability - label) ** 2)
             self._line, terms = calibration.terms(probability, label, self._weight)
@@ -80,6 +97,20 @@ class Scored:
         kept = value != 0
         self._sums[name] = sparse.csr_array((value[kept], (group[kept], self._patient[kept])), (groups, self._patients))
 
+    def _over_folds(self, positives: np.ndarray, above: np.ndarray, tied: np.ndarray) -> Draws:
+        """AUROC is over all pairs that share a fold. The others are means over the positives, each within its fold."""
+        by_fold = [_from_ranking(positives[at], above[at], tied[at], self._fixed) for at in self._folds]
+        if len(by_fold) == 1:
+            return by_fold[0]
+        cases = np.array([positives[at].sum(0) for at in self._folds])
+        controls = np.array([above[at].sum(0) + tied[at].sum(0) for at in self._folds])
+        result = {}
+        for name in by_fold[0]:
+            weight = cases * (controls if name == "auroc" else controls > 0)
+            values = np.array([own[name] for own in by_fold])
+            result[name] = np.where(weight > 0, weight * values, 0).sum(0) / weight.sum(0)
+        return result
+
     def metrics(self, counts: np.ndarray) -> Draws:
         """Each metric for each column of `counts`; NaN where a resample lacks a class that it needs."""
         sums = {name: matrix @ counts for name, matrix in self._sums.items()}
@@ -88,10 +119,9 @@ class Scored:
             if "earned" in sums:
                 result["utility"] = np.where(sums["earnable"] > 0, sums["earned"] / sums["earnable"], np.nan)[0]
             if "positives" in sums:
-                result |= _from_ranking(sums["positives"], sums["negatives_above"], sums["negatives_tied"], self._fixed)
-            if "at_half" in sums:
-                total = sums["at_half"].sum(0)
-                result["mcc_at_half"] = _from_decisions(sums["at_half"])["mcc"]
+                result |= self._over_folds(sums["positives"], sums["negatives_above"], sums["negatives_tied"])
+            if "total" in sums:
+                total = sums["total"][0]
                 result["brier"] = sums["squared_error"][0] / total
                 result["calibration_error"] = np.abs(sums["excess"]).sum(0) / total
                 result |= calibration.stepped(self._line, sums["line"])

@@ -13,7 +13,6 @@ from icubench.evaluation.intervals import stored
 from icubench.evaluation.refits import auroc_draws, rows_of_fold
 from icubench.evaluation.testsets import TestSet
 from icubench.features.cohort import Cohort
-from icubench.features.samples import HourlySamples
 from icubench.models.adaptation import adapt
 from icubench.models.calibration import log_odds, logistic
 from icubench.models.fitted import FittedModel
@@ -76,7 +75,7 @@ def day_zero_curve(
 
     def scored(model: FittedModel, name: str, fold: Cohort) -> np.ndarray:
         if (key := (id(model), name, fold.fold)) not in predicted:
-            predicted[key] = model.predict(fold.samples(tests[name].rows[rows_of_fold(tests[name], fold)]))
+            predicted[key] = model.output(fold.samples(tests[name].rows[rows_of_fold(tests[name], fold)]))
         return predicted[key]
 
     points, notes, lasting = [], set(), set(map(id, moved.values()))
@@ -88,7 +87,7 @@ def day_zero_curve(
         for repeat, (fold, train) in product(range(repeats), zip(folds, trains, strict=True)):
             how = replace(recipe, seed=recipe.seed + repeat)
             parts = [cohort.labelled(rows) for rows in local_stays(train, size, repeat, recipe.seed)]
-            own = [(s.choosing(variables) if variables and isinstance(s, HourlySamples) else s, y) for s, y in parts]
+            own = [part.choosing(variables) if variables else part for part in parts]
             local = fit(how, own[0], own[1], threads)
             notes |= {note for note in local.about.get("notes", []) if "cut short" in note}
             blends = {name: adapt(how, model, local, parts[0], parts[1], threads) for name, model in moved.items()}

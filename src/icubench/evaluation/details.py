@@ -2,9 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from icubench.evaluation.benefit import THRESHOLDS
+from icubench.evaluation.testsets import TestSet
+
 SCORE_BINS = 200
+Bins = dict[str, list[Any]]
 
 
 def alarms(rows: pl.DataFrame) -> dict[str, Any]:
@@ -20,14 +25,42 @@ def alarms(rows: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def score_bins(rows: pl.DataFrame) -> dict[str, list[Any]]:
-    """Samples pooled by score, lowest first, in bins of about equal size that never divide a tie."""
-    binned = rows.with_columns(bin=(pl.col("score").rank("min").cast(pl.Int64) - 1) * SCORE_BINS // len(rows))
-    # `patients` counts each patient in one bin only, so pooled bins hold at least its sum, or any `distinct`.
-    counted = pl.int_range(pl.len()).over("patient_id") == pl.len().over("patient_id") // 2
-    summary = binned.with_columns(counted=counted).group_by("bin")
-    columns = {"n": pl.len(), "positives": pl.col("label").sum(), "patients": pl.col("counted").sum()}
-    table = summary.agg(
-        **columns, distinct=pl.col("patient_id").n_unique(), score=pl.col("score").clip(0, 1).mean().round(6)
-    )
-    return table.sort("bin").drop("bin").to_dict(as_series=False)
+def _binned(test: TestSet, score: np.ndarray, edges: np.ndarray) -> Bins:
+    """Lowest first. A bin begins at each of `edges`, and at quantiles that never divide a tie."""
+    quantiles = np.quantile(score, np.arange(SCORE_BINS) / SCORE_BINS, method="lower")
+    starts = np.unique(np.r_[quantiles, edges])
+    rows = pl.DataFrame({"patient": test.patient, "label": test.labels, "share": test.shares, "score": score})
+    rows = rows.with_columns(bin=np.searchsorted(starts, score, "right") - 1)
+    # A patient is `counted` in one bin only, so joined bins hold at least the sum of those, or any bin's `distinct`.
+    counted = pl.int_range(pl.len()).over("patient", "label") == pl.len().over("patient", "label") // 2
+    share, columns = pl.col("share"), {}
+    for name, label in (("positive", 1), ("negative", 0)):
+        own = pl.col("label") == label
+        columns[name] = share.filter(own).sum()
+        columns[f"{name}_counted"] = pl.col("counted").filter(own).sum()
+        columns[f"{name}_distinct"] = pl.col("patient").filter(own).n_unique()
+    columns["counted"] = pl.col("first").sum()
+    columns["score"] = (pl.col("score").clip(0, 1) * share).sum() / share.sum()
+    columns |= {"lowest": pl.col("score").min(), "highest": pl.col("score").max()}
+    first = pl.int_range(pl.len()).over("patient") == pl.len().over("patient") // 2
+    table = rows.with_columns(counted=counted, first=first).group_by("bin").agg(**columns).sort("bin")
+    return table.drop("bin").to_dict(as_series=False)
+
+
+def _within_folds(test: TestSet, probability: np.ndarray) -> np.ndarray:
+    """Each sample's place among the negatives of its fold."""
+    rows = pl.DataFrame({"fold": test.fold, "score": probability, "negative": test.shares * (test.labels == 0)})
+    ties = rows.group_by("fold", "score").agg(pl.col("negative").sum()).sort("score")
+    negative = pl.col("negative")
+    ties = ties.with_columns(place=((negative.cum_sum() - negative / 2) / negative.sum()).over("fold").fill_nan(0.5))
+    return rows.join(ties, on=["fold", "score"], maintain_order="left")["place"].to_numpy()
+
+
+def score_bins(test: TestSet, weighted: TestSet, probability: np.ndarray, decision: np.ndarray) -> dict[str, Any]:
+    """`risk` is behind the calibration and decision curves, and `rank` behind the others where those differ."""
+    alarmed = probability[decision == 1]
+    edges = np.r_[THRESHOLDS, alarmed.min()] if len(alarmed) else THRESHOLDS
+    bins = {"risk": _binned(weighted, probability, edges), "edges": edges[::-1].tolist()}
+    if test.fold is not None:
+        return bins | {"rank": _binned(test, _within_folds(test, probability), np.empty(0))}
+    return bins if weighted is test else bins | {"rank": _binned(test, probability, edges)}

@@ -14,18 +14,22 @@ from icubench.core.files import read_json
 from icubench.core.schemas import KEY
 from icubench.evaluation import details
 from icubench.evaluation.benefit import decision_curve
+from icubench.evaluation.bootstrap import Draws
 from icubench.evaluation.intervals import estimate, mean_of_defined, stored
 from icubench.evaluation.subgroups import read_groups, subgroups
 from icubench.evaluation.testsets import TestSet
 from icubench.features.cohort import Cohort
-from icubench.models.thresholds import utility_gains
+from icubench.features.utility import alarm_gain
+from icubench.models.calibration import Calibration
 from icubench.predictions import read_about, read_predictions
 
 ON_VALID_ANSWERS = ("auroc", "auprc", "mcc", "tpr", "tnr", "balanced_accuracy", "g_mean")
 WITH_SPREAD = ("auroc", "auprc", "mcc")
 PAIRED = ("auroc", "auprc", "balanced_accuracy")
-WEIGHTED = ("auroc", "auprc", "mcc", "brier", "calibration_error")
-WEIGHTED_TOO = ("ppv", "calibration_intercept", "calibration_slope", "sensitivity_at_alarm_rate")
+WEIGHTED = (
+    *("auroc", "auprc", "mcc", "brier", "calibration_error"),
+    *("ppv", "calibration_intercept", "calibration_slope", "sensitivity_at_alarm_rate"),
+)
 COLLAPSE_SHARE = 0.9
 USUAL_MEASURES = Measures()
 Fixed = tuple[float, float]  # a specificity and a share of alarms
@@ -44,14 +48,11 @@ def _answers(rows: pl.DataFrame) -> tuple[np.ndarray | None, np.ndarray]:
 
 
 def _with_gains(rows: pl.DataFrame, cohort: Cohort) -> pl.DataFrame:
-    """From all of each stay's samples, since a small test set may lack the one that dates its onset."""
-    if cohort.once or cohort.kind == "dos":
+    """Utility is given for every hourly task whose onsets are known."""
+    if cohort.once or cohort.kind == "dos" or "gain" in rows.columns:
         return rows
-    every = cohort.table.select(*KEY, "label")
-    gains = utility_gains(
-        every["stay_id"].rank("dense").to_numpy(), every["hour"].to_numpy(), every["label"].to_numpy()
-    )
-    return rows.join(every.select(KEY).with_columns(gain=gains), on=KEY, how="left", maintain_order="left")
+    gains = cohort.table.select(*KEY, gain=alarm_gain(None))
+    return rows if gains["gain"].has_nulls() else rows.join(gains, on=KEY, how="left", maintain_order="left")
 
 
 def _utility(rows: pl.DataFrame, decision: np.ndarray) -> np.ndarray | None:
@@ -60,6 +61,15 @@ def _utility(rows: pl.DataFrame, decision: np.ndarray) -> np.ndarray | None:
         return None
     gain = rows["gain"].to_numpy()
     return np.column_stack([np.where(rows["valid"].to_numpy(), gain * decision, gain.clip(max=0)), gain.clip(min=0)])
+
+
+def _at_half(about: dict[str, Any], cohort: Cohort) -> pl.Expr:
+    """Whether the method's own output, before its calibration, reaches PULSE's threshold of 0.5."""
+    lines = {fit["fold"]: Calibration(**fit["calibration"]) for fit in about.get("fits", []) if fit.get("calibration")}
+    halves = {fold: line.risk_at(0.5) for fold, line in lines.items()}
+    if halves and cohort.has_folds:
+        return pl.col("probability") >= pl.col("fold").replace_strict(halves, default=0.5)
+    return pl.col("probability") >= halves.get(None, 0.5)
 
 
 def _usage(rows: pl.DataFrame) -> dict[str, Any]:
@@ -83,13 +93,16 @@ def _usage(rows: pl.DataFrame) -> dict[str, Any]:
     ).row(0, named=True)
 
 
-def _status(rows: pl.DataFrame, probability: np.ndarray | None, one_class_draws: int) -> str:
+def _status(rows: pl.DataFrame, probability: np.ndarray | None, by_part: Draws) -> str:
     if rows["label"].n_unique() < 2:
         return "one class in the test set"
     if not rows["valid"].any():
         return "no valid answer"
     if probability is None:
         return "decisions only: no probability to rank by"
+    if np.isnan(by_part["auroc"][:, 0]).all():
+        return "no fold or draw holds both classes"
+    one_class_draws = int(np.isnan(by_part["mcc"][:, 0]).sum())
     return f"ok; {one_class_draws} draws with one class are left out" if one_class_draws else "ok"
 
 
@@ -105,7 +118,8 @@ def _pulse_score(auroc: float, auprc: float, mcc: float, penalty: float) -> floa
 def _by_pulses_rule(test: TestSet, rows: pl.DataFrame, penalty: float) -> dict[str, Any]:
     """The figures to set beside PULSE's published ones, for which an unreadable answer was a probability of 0.5."""
     probability = pl.when("valid").then("probability").otherwise(0.5)
-    decision = pl.coalesce(pl.when("valid").then("decision"), (probability >= 0.5).cast(pl.Int8))
+    stated = pl.when(~pl.col("by_threshold")).then("decision")
+    decision = pl.when("valid").then(pl.coalesce(stated, pl.col("at_half").cast(pl.Int8))).otherwise(1)
     answers = rows.select(probability=probability, decision=decision)
     by_part = test.resample(answers["probability"].to_numpy(), answers["decision"].to_numpy(), 0, 0, ranking_only=True)
     figures = {name: float(mean_of_defined(by_part[name])[0]) for name in WITH_SPREAD}
@@ -113,15 +127,23 @@ def _by_pulses_rule(test: TestSet, rows: pl.DataFrame, penalty: float) -> dict[s
     return {f"{name}_pulse_rule": value for name, value in (figures | more).items()}
 
 
-def _weighted(
-    test: TestSet, rows: pl.DataFrame, weights: list[np.ndarray], fixed: Fixed, resamples: int, seed: int
-) -> dict[str, Any]:
+def _over_parts(test: TestSet, by_part: Draws) -> Draws:
+    draws = {name: mean_of_defined(values) for name, values in by_part.items()}
+    if test.weights and "auprc" in draws:
+        # A draw often misses the few negatives that score highest, which flatters precision. Its resamples do so again.
+        point, resampled = draws["auprc"][0], draws["auprc"][1:]
+        resampled -= 2 * np.maximum(mean_of_defined(resampled) - point, 0)
+        np.maximum(resampled, 0, out=resampled)
+    return draws
+
+
+def _weighted(test: TestSet, rows: pl.DataFrame, fixed: Fixed, resamples: int, seed: int) -> dict[str, Any]:
     probability, decision = _answers(rows)
-    by_part = test.resample(probability, decision, resamples, seed, weights=weights, fixed=fixed)
+    draws = _over_parts(test, test.resample(probability, decision, resamples, seed, fixed=fixed))
     cases = test.cases(decision)
     row: dict[str, Any] = {}
-    for name in {*WEIGHTED, *WEIGHTED_TOO} & set(by_part):
-        row |= estimate(f"{name}_weighted", mean_of_defined(by_part[name]), cases[name])
+    for name in set(WEIGHTED) & set(draws):
+        row |= estimate(f"{name}_weighted", draws[name], cases[name])
     return row
 
 
@@ -134,18 +156,22 @@ def _over_folds(test: TestSet, rows: pl.DataFrame) -> dict[str, Any]:
     return row | {"folds": len(parts), "auroc_fold_mean": mean}
 
 
+def _decisions_at_half(rows: pl.DataFrame) -> np.ndarray:
+    return rows.select(pl.when("valid").then("at_half").otherwise(1 - pl.col("label"))).to_series().to_numpy()
+
+
 def _figures(
     test: TestSet, rows: pl.DataFrame, metric: str | None, fixed: Fixed, resamples: int, seed: int
 ) -> dict[str, Any]:
     probability, decision = _answers(rows)
     by_part = test.resample(probability, decision, resamples, seed, utility=_utility(rows, decision), fixed=fixed)
-    draws = {name: mean_of_defined(values) for name, values in by_part.items()}
-    row: dict[str, Any] = _usage(rows) | {
-        "status": _status(rows, probability, int(np.isnan(by_part["mcc"][:, 0]).sum()))
-    }
+    draws = _over_parts(test, by_part)
+    row: dict[str, Any] = _usage(rows) | {"status": _status(rows, probability, by_part)}
     cases = test.cases(decision)
     if probability is not None:
         row |= {"fixed_specificity": fixed[0], "fixed_alarm_rate": fixed[1]}
+        at_half = test.resample(None, _decisions_at_half(rows), resamples, seed)["mcc"]
+        row |= estimate("mcc_at_half", mean_of_defined(at_half), cases["mcc"])
     for name, values in draws.items():
         row |= estimate(name, values, cases[name])
         if name in WITH_SPREAD:
@@ -165,39 +191,51 @@ def _figures(
 
 
 def _evaluate_set(
-    predictions: pl.DataFrame, status: str, cohort: Cohort, name: str, resamples: int, seed: int, measures: Measures
+    predictions: pl.DataFrame,
+    about: dict[str, Any],
+    cohort: Cohort,
+    name: str,
+    resamples: int,
+    seed: int,
+    measures: Measures,
 ) -> dict[str, Any]:
     test, fixed = TestSet.of(cohort, name), (measures.specificity, measures.alarm_rate)
+    status = about.get("status", "ok")
+    negative_patients, positive_patients = test.patients_by_class()
     size = {
         "n": len(test.rows),
         "positives": int(test.rows["label"].sum()),
         "patients": test.patients,
-        "positive_patients": test.rows.filter(pl.col("label") == 1)["patient_id"].n_unique(),
+        "positive_patients": positive_patients,
+        "negative_patients": negative_patients,
         "draws": len(test.parts),
-        "prevalence": test.rows["label"].mean(),
+        "prevalence": float(test.shares @ test.labels) if test.weights else test.rows["label"].mean(),
     }
     if status != "ok" or test.rows.is_empty():
         return {"row": size | {"status": status if status != "ok" else "the test set is empty"}}
     rows = test.rows.join(predictions, on=KEY, how="left", maintain_order="left", validate="1:1")
     if rows["status"].has_nulls():
         raise InputError(f"{rows['status'].null_count()} samples of test set '{name}' have no prediction. Rerun them.")
-    rows = rows.with_columns(valid=pl.col("status") == "ok")
+    by_threshold = pl.lit("threshold" in about)
+    rows = rows.with_columns(valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(about, cohort))
     result = _figures(test, _with_gains(rows, cohort), cohort.metric, fixed, resamples, seed)
     result["row"] |= size
     result["identity"] = test.identity
     probability, decision = _answers(rows)
-    weights = None
+    result["confusion"] = test.confusion(decision)
+    weighted = test
     if name == "small":
         whole = cohort.rows("test")
-        weights = test.weights(whole)
-        result["row"] |= _weighted(test, rows, weights, fixed, resamples, seed)
+        weighted = test.weighted_like(whole)
+        result["row"] |= _weighted(weighted, rows, fixed, resamples, seed)
         result["row"]["prevalence_weighted"] = whole["label"].mean()
     if rows["valid"].any() and rows["label"].n_unique() == 2:
         groups = read_groups(cohort.folder / "stays.parquet", measures.subgroups)
         result["subgroups"] = subgroups(test, groups, probability, decision, resamples, seed)
-        result["decision_curve"] = decision_curve(test, probability, decision, weights)
+        result["decision_curve"] = decision_curve(weighted, probability, decision)
         if probability is not None:
-            result["bins"] = details.score_bins(rows.with_columns(score=probability))
+            result["bins"] = details.score_bins(test, weighted, probability, decision)
+            result["confusion"]["fewest_at_half"] = min(test.confusion(_decisions_at_half(rows)).values())
     if name == "full" and cohort.has_folds:
         result["row"] |= _over_folds(test, rows)
     if name in ("full", "all") and not cohort.once and cohort.table["onset_hour"].is_not_null().any():
@@ -209,8 +247,7 @@ def evaluate(
     path: Path, cohort: Cohort, test_sets: Sequence[str], resamples: int, seed: int, measures: Measures = USUAL_MEASURES
 ) -> dict[str, Any]:
     about, predictions = read_about(path), read_predictions(path)
-    status, predictions = about.get("status", "ok"), predictions.with_columns(by_threshold=pl.lit("threshold" in about))
-    sets = {name: _evaluate_set(predictions, status, cohort, name, resamples, seed, measures) for name in test_sets}
+    sets = {name: _evaluate_set(predictions, about, cohort, name, resamples, seed, measures) for name in test_sets}
     described = cohort.folder / cohort.task / "split.json"
     about["notes"] = [*about.get("notes", []), *(read_json(described).get("notes", []) if described.exists() else [])]
     return {"about": about, "sets": sets}

@@ -93,27 +93,31 @@ def importance(
         return []
     samples = cohort.samples(rows)
     parts = [
-        (model_for(fold), np.arange(len(rows)) if fold.fold is None else np.flatnonzero(rows["fold"] == fold.fold))
-        for fold in cohort.folds()
+        (model_for(each), np.arange(len(rows)) if each.fold is None else np.flatnonzero(rows["fold"] == each.fold))
+        for each in cohort.folds()
     ]
     if any(fitted.status != "ok" for fitted, _ in parts):
         return []
     label, weight = rows["label"].to_numpy(), rows["weight"].to_numpy()
     patient = rows["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1
     patients = int(patient.max()) + 1
+    fold = rows["fold"].to_numpy() if cohort.has_folds else None
 
     def scored(given: Samples) -> Scored:
         probability = np.empty(len(rows))
         for fitted, at in parts:
             probability[at] = fitted.predict(given.take(at))
-        return Scored(patient, patients, label, probability, ranking_only=True, weight=weight)
+        return Scored(patient, patients, label, probability, ranking_only=True, weight=weight, fold=fold)
 
     whole = scored(samples)
     swaps = _swaps_of_facts(samples, seed) if isinstance(samples, DosSamples) else _swaps_of_series(samples, seed)
     without = {name: whole if swapped is None else scored(swapped) for name, swapped in swaps}
     before, *after = resample([whole, *without.values()], patients, RESAMPLES, seed)["auroc"]
     negative, positive = (len(np.unique(patient[label == side])) for side in (0, 1))
+    if np.isnan(before[0]):
+        return []
     size = {"auroc": float(before[0]), "n": len(rows), "patients": patients, "positive_patients": positive}
+    size["negative_patients"] = negative
     table = [
         {"variable": name, **estimate("importance", before - own, min(negative, positive)), **size}
         for name, own in zip(without, after, strict=True)

@@ -72,6 +72,7 @@ def subgroups(
     for key, member in members.items():
         size = {"n": int(member.sum()), "positives": int(label[member].sum())}
         size |= {"patients": len(np.unique(test.patient[member])), "positive_patients": cases[key]["tpr"]}
+        size |= {"negative_patients": cases[key]["tnr"], **test.confusion(decision, member)}
         rows[key] = {"by": key[0], "group": key[1], **size}
     for key, row in rows.items():
         largest = max((other for other in rows if other[0] == key[0]), key=lambda other: rows[other]["patients"])

@@ -17,10 +17,11 @@ from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.core.variables import PULSE, VALIDATION_DRAW
 from icubench.features.arrays import Arrays
+from icubench.features.draws import draw_validation_samples
+from icubench.features.labelled import Labelled
 from icubench.features.samples import DosSamples, HourlySamples, Samples
+from icubench.features.utility import alarm_gain
 from icubench.specs.cohort import CohortSpec
-
-Labelled = tuple[Samples, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Cohort:
     fold: int | None = None
     histories: tuple[str, ...] = ()  # under the task's history/, known to be current
     metric: str | None = None
+    label_lead_hours: int = 6
 
     @classmethod
     def from_spec(cls, spec: CohortSpec | Mapping[str, Any], results: Path = Path("results")) -> Self:
@@ -49,7 +51,13 @@ class Cohort:
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        return self._read("samples.parquet")
+        return self._with_gains(self._scan()).collect()
+
+    def _with_gains(self, samples: pl.LazyFrame) -> pl.LazyFrame:
+        """Of an alarm, where the task is ranked by utility."""
+        if self.metric != "utility":
+            return samples
+        return samples.with_columns(gain=alarm_gain(self.label_lead_hours))
 
     @cached_property
     def has_folds(self) -> bool:
@@ -82,7 +90,9 @@ class Cohort:
         return self.table.filter(self._is_in(split))
 
     def labelled(self, rows: pl.DataFrame) -> Labelled:
-        return self.samples(rows), rows["label"].to_numpy()
+        gains = rows["gain"].to_numpy() if "gain" in rows.columns else None
+        weights = rows["weight"].to_numpy() if "weight" in rows.columns else None
+        return Labelled(self.samples(rows), rows["label"].to_numpy(), gains, weights)
 
     def require_apart(self) -> None:
         """Refuse a split by which a model would be tested on people that it has learnt from."""
@@ -98,7 +108,10 @@ class Cohort:
     def split(self, name: str) -> Labelled:
         """Reads only what a fit needs, since memory is then at its shortest."""
         self.require_apart()
-        return self.labelled(self._scan().filter(self._is_in(name)).select(*KEY, "label", "patient_id").collect())
+        rows = self._with_gains(self._scan().filter(self._is_in(name)))
+        return self.labelled(
+            rows.select(pl.selectors.by_name(*KEY, "label", "patient_id", "gain", require_all=False)).collect()
+        )
 
     @property
     def widest_test_set(self) -> str:
@@ -110,12 +123,12 @@ class Cohort:
         return self._read("draws.parquet")
 
     def _validation_draw(self, size: int) -> pl.DataFrame:
-        """Drawn without regard to labels. No two folds share a sample, so that one table holds all their scores."""
+        """With each sample's `weight`. No two folds share a sample, so that one table holds all their scores."""
         folds = [each.fold for each in replace(self, fold=None).folds()]
         pool = self.table.filter(split="val").select(KEY).sort(KEY)
         dealt = pool[np.random.default_rng(0).permutation(len(pool))].gather_every(len(folds), folds.index(self.fold))
-        drawn = dealt.join(self.rows("val"), on=KEY, how="semi", maintain_order="left").head(size)
-        return self.table.join(drawn, on=KEY, how="semi", maintain_order="left")
+        own = self.rows("val")
+        return draw_validation_samples(dealt.join(own, on=KEY, maintain_order="left"), own, size)
 
     def test_rows(self, name: str) -> pl.DataFrame:
         if name.startswith(VALIDATION_DRAW):
@@ -143,5 +156,8 @@ class Cohort:
 
 def pooled(cohorts: list[Cohort], split: str) -> Labelled:
     """One split of several datasets together."""
-    samples, labels = zip(*(cohort.split(split) for cohort in cohorts), strict=True)
-    return samples[0] if len(samples) == 1 else type(samples[0]).joined(samples), np.concatenate(labels)
+    parts = [cohort.split(split) for cohort in cohorts]
+    if len(parts) == 1:
+        return parts[0]
+    samples: list[Any] = [part.samples for part in parts]
+    return Labelled.joined(type(samples[0]).joined(samples), parts)

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from icubench.features.cohort import Labelled
+from icubench.features.labelled import Labelled
 from icubench.models.blending import shares_near
 from icubench.models.calibration import log_odds
 from icubench.models.fitted import FittedModel
-from icubench.models.thinning import Rows
 from icubench.models.training import fit
 from icubench.specs.models import Recipe
 
@@ -25,7 +24,7 @@ def no_bolder_than_the_first(scores: np.ndarray) -> np.ndarray:
 def adapt(
     recipe: Recipe, moved: FittedModel, local: FittedModel, train: Labelled, val: Labelled, threads: int
 ) -> list[tuple[float, FittedModel]]:
-    """Models, each with the weight of its log-odds. `local` was fitted from scratch on `train` and `val`."""
+    """Models, each with the weight of its output's log-odds. `local` was fitted from scratch on `train` and `val`."""
     learnt = [local]
     if moved.model.can_go_on:
         further = replace(recipe, params=moved.about["params"], max_train_rows=recipe.max_train_rows or MOST_ROWS)
@@ -36,11 +35,11 @@ def adapt(
     cases = sum(len(np.unique(samples.patient[labels == 1])) for samples, labels in (train, val))
     shares = np.r_[EVEN_AT, np.full(len(learnt), cases / len(learnt))] / (EVEN_AT + cases)
     models = [moved, *learnt]
-    if not len(val[1]):
+    if not len(val):
         return list(zip(shares.tolist(), models, strict=True))
-    scores = np.column_stack([log_odds(each.predict(val[0])) for each in models])
-    factors, (targets, weights) = no_bolder_than_the_first(scores), Rows.of(val, recipe.metric).targets(recipe.as_paid)
-    if len(np.unique(targets)) == 2:
-        weights = np.ones(len(targets)) if weights is None else weights
-        shares = shares_near(shares, scores * factors, targets, weights, val[0].patient)
+    scores = np.column_stack([log_odds(each.output(val.samples)) for each in models])
+    factors = no_bolder_than_the_first(scores)
+    judged = val.by_utility() if recipe.utility_weights else val
+    if judged.has_both_classes:
+        shares = shares_near(shares, scores * factors, judged.labels, judged.weights_or_ones, val.samples.patient)
     return list(zip((shares * factors).tolist(), models, strict=True))

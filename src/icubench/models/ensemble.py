@@ -12,13 +12,12 @@ import numpy as np
 
 from icubench.core.files import read_json, write_json
 from icubench.core.kinds import resolve
-from icubench.features.encoding import Features
-from icubench.features.samples import HourlySamples, Samples
+from icubench.features.encoding import Encoder, Features
+from icubench.features.labelled import Labelled
 from icubench.models.blending import shares_near
-from icubench.models.calibration import log_odds, logistic, platt_line
+from icubench.models.calibration import class_log_odds, log_odds, logistic, platt_line
 from icubench.models.fitted import FittedModel
 from icubench.models.model import Model, TooFewCases
-from icubench.models.thinning import Rows
 from icubench.models.training import fit
 from icubench.specs.models import Recipe
 
@@ -35,25 +34,20 @@ def deal(patient: np.ndarray, labels: np.ndarray, folds: int, seed: int) -> np.n
     return np.asarray(np.argsort(order)[number] % folds)
 
 
-def blend(scores: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray, float]:
+def blend(scores: np.ndarray, rows: Labelled) -> tuple[np.ndarray, np.ndarray, float]:
     """From held-out log-odds [sample, member]: each member's share, and the slopes and offset of the blend."""
-    targets, weights = rows.targets(as_paid=True)
-    weights = np.ones(len(targets)) if weights is None else weights
+    judged = rows.by_utility()
+    targets, weights = judged.labels, judged.weights_or_ones
     slopes, offsets = np.array([platt_line(own, targets, weights) for own in scores.T]).T
-    alike, equal = scores * slopes + offsets, np.full(scores.shape[1], 1 / scores.shape[1])
-    shares = shares_near(equal, alike, targets, weights, rows.samples.patient)
-    slope, offset = platt_line(scores @ (shares * slopes), rows.labels)
-    return shares, slope * shares * slopes, offset
+    equal = np.full(scores.shape[1], 1 / scores.shape[1])
+    shares = shares_near(equal, scores * slopes + offsets, targets, weights, rows.samples.patient)
+    return shares, shares * slopes, float(shares @ offsets) + class_log_odds(rows) - class_log_odds(judged)
 
 
 class Ensemble(Model):
     """`params` holds `members`, each one's recipe and variables by its name, with `folds` and `max_rows`."""
 
-    def _samples_of(self, name: str, samples: Samples) -> Samples:
-        variables = tuple(self.params["members"][name]["variables"])
-        return samples.choosing(variables) if isinstance(samples, HourlySamples) else samples
-
-    def _folds(self, rows: Rows) -> np.ndarray:
+    def _folds(self, rows: Labelled) -> np.ndarray:
         affordable = max(self.params.get("max_rows", 2_000_000) // len(rows) + 1, FEWEST_FOLDS)
         cases = min(len(np.unique(rows.samples.patient[rows.labels == side])) for side in (0, 1))
         if cases < FEWEST_FOLDS:
@@ -61,13 +55,13 @@ class Ensemble(Model):
         count = min(self.params.get("folds", 5), affordable, cases)
         return deal(rows.samples.patient, rows.labels, count, self.context.seed)
 
-    def _member(self, name: str, number: int, train: Rows, held_out: Rows, threads: int) -> FittedModel:
+    def _member(self, name: str, number: int, train: Labelled, held_out: Labelled, threads: int) -> FittedModel:
         """A killed fit resumes at the member that it was in."""
         folder = self.context.checkpoints / name / str(number) if self.context.checkpoints else None
         if folder and (folder / "model").exists():
             return FittedModel.load(folder / "model", threads)
         recipe = replace(Recipe(**self.params["members"][name]["recipe"]), seed=self.context.seed * 100 + number)
-        parts = [(self._samples_of(name, part.samples), part.labels) for part in (train, held_out)]
+        parts = [part.choosing(tuple(self.params["members"][name]["variables"])) for part in (train, held_out)]
         fitted = fit(recipe, parts[0], parts[1], threads, folder and folder / "fit", is_member=True)
         if fitted.status != "ok":
             raise TooFewCases(f"{name} cannot be fitted in each of the ensemble's folds")
@@ -100,8 +94,11 @@ class Ensemble(Model):
                 raise
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
-        both = train.samples.followed_by(val.samples), np.r_[labels, val_labels]  # type: ignore[arg-type]
-        rows, names = Rows.of(both, self.context.metric), list(self.params["members"])
+        self.learn(Labelled(train.samples, labels), Labelled(val.samples, val_labels), train.encoder)
+
+    def learn(self, train: Labelled, val: Labelled, encoder: Encoder) -> tuple[Labelled, np.ndarray]:
+        rows = Labelled.joined(train.samples.followed_by(val.samples), [train, val])  # type: ignore[arg-type]
+        names = list(self.params["members"])
         fold, scores = self._folds(rows), np.empty((len(rows), len(names)))
         self.members: dict[str, list[FittedModel]] = {name: [] for name in names}
         failed = threading.Event()
@@ -113,22 +110,22 @@ class Ensemble(Model):
                 log.info("%s: inner fold %d of %d", name, number + 1, fold.max() + 1)
                 rest, held_out = rows.take(np.flatnonzero(fold != number)), rows.take(np.flatnonzero(fold == number))
                 self.members[name].append(fitted := self._member(name, number, rest, held_out, threads))
-                scores[fold == number, names.index(name)] = log_odds(fitted.predict(held_out.samples))
+                scores[fold == number, names.index(name)] = log_odds(fitted.output(held_out.samples))
 
         self._side_by_side(fit_all, failed)
         shares, slopes, self.offset = blend(scores, rows)
         self.shares, self.slopes = (dict(zip(names, each.tolist(), strict=True)) for each in (shares, slopes))
         log.info("shares: %s", ", ".join(f"{name} {share:.2f}" for name, share in self.shares.items()))
-        self.held_out = both, logistic(scores @ slopes + self.offset)
         fits = [(name, each) for name, own in self.members.items() for each in own]
-        self.notes = tuple(dict.fromkeys(f"{name}: {note}" for name, each in fits for note in each.model.notes))
+        self.notes = tuple(dict.fromkeys(f"{name}: {note}" for name, each in fits for note in each.about["notes"]))
         self.packages = tuple(dict.fromkeys(package for _, each in fits for package in each.model.packages))
+        return rows, logistic(scores @ slopes + self.offset)
 
     def predict(self, features: Features) -> np.ndarray:
         score = np.full(len(features), self.offset)
         for name, fits in sorted(self.members.items()):  # as stored, so that a loaded model rounds alike
             for fitted in fits if self.slopes[name] else []:
-                score += self.slopes[name] * log_odds(fitted.predict(features.samples)) / len(fits)
+                score += self.slopes[name] * log_odds(fitted.output(features.samples)) / len(fits)
         return logistic(score)
 
     def save(self, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""A fitted model with its preprocessing and its threshold, as stored under results/models/."""
+"""A fitted model with its preprocessing, calibration and threshold, as stored under results/models/."""
 
 import logging
 from collections import defaultdict
@@ -15,9 +15,10 @@ from icubench.core.variables import DOS_RASS_PARTS, PULSE
 from icubench.features.cohort import Cohort
 from icubench.features.encoding import Encoder, Features
 from icubench.features.samples import HourlySamples, Samples
+from icubench.models.calibration import Calibration
 from icubench.models.model import Context, Model
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def build_model(class_path: str, params: dict[str, Any], context: Context) -> Model:
@@ -33,7 +34,7 @@ def build_model(class_path: str, params: dict[str, Any], context: Context) -> Mo
 
 @dataclass(frozen=True)
 class FittedModel:
-    """`about` holds class_path, params, threshold and status. Where the status is not "ok" there is no model."""
+    """`about` holds class_path, params, calibration, threshold and status. Only the status "ok" has a model."""
 
     about: dict[str, Any]
     encoder: Encoder | None = None
@@ -53,7 +54,18 @@ class FittedModel:
         chosen = samples.choosing(self.encoder.variables) if isinstance(samples, HourlySamples) else samples
         return Features(chosen, self.encoder)
 
+    @property
+    def calibration(self) -> Calibration | None:
+        """None where the output is left as it is, as for a user's class and for any model of format 1 or 2."""
+        stored = self.about.get("calibration")
+        return Calibration(**stored) if stored else None
+
     def predict(self, samples: Samples) -> np.ndarray:
+        output = self.output(samples)
+        return self.calibration.risk(output) if self.calibration else output
+
+    def output(self, samples: Samples) -> np.ndarray:
+        """What the model returns, before its calibration."""
         features = self._features(samples)
         probability = np.asarray(self.model.predict(features), dtype=np.float64) if len(samples) else np.empty(0)
         if probability.shape != (len(samples),) or not ((probability >= 0) & (probability <= 1)).all():

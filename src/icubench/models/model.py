@@ -9,8 +9,8 @@ import numpy as np
 
 from icubench.core.variables import PULSE
 from icubench.features.arrays import hourly_of
-from icubench.features.cohort import Labelled
 from icubench.features.encoding import Encoder, Features
+from icubench.features.labelled import Labelled
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ class Model(ABC):
     takes_weights = False  # whether `fit` heeds `Features.weights`
     can_go_on = False  # whether `fit` heeds `start`
     start: Any = None  # a fitted model of the same kind and parameters, to go on from
-    # For a kind that learns from the validation samples too: samples that it held out itself, and their probabilities.
-    held_out: tuple[Labelled, np.ndarray] | None = None
+    gives_risks = (
+        False  # true for a kind so simple that it is calibrated by its fit, on far more than the held-out part
+    )
+    balances_classes = False  # whether `fit` gives both classes the same weight in its loss
 
     def __init__(self, params: dict[str, Any], context: Context) -> None:
         self.params = params
@@ -57,6 +59,16 @@ class Model(ABC):
     @abstractmethod
     def predict(self, features: Features) -> np.ndarray:
         """One probability for each sample."""
+
+    def learn(self, train: Labelled, val: Labelled, encoder: Encoder) -> tuple[Labelled, np.ndarray] | None:
+        """A kind that learns from the validation samples too returns those that it held out, with its output."""
+        self.fit(
+            Features(train.samples, encoder, train.weights),
+            train.labels,
+            Features(val.samples, encoder, val.weights),
+            val.labels,
+        )
+        return None
 
     def feature_names(self, encoder: Encoder) -> list[str]:
         """Of what it is given, in order."""

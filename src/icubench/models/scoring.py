@@ -9,13 +9,12 @@ import numpy as np
 import polars as pl
 
 from icubench.features.cohort import Cohort
-from icubench.models.calibration import log_odds, logistic, platt_line
+from icubench.models import recalibration
 from icubench.models.fitted import FittedModel
-from icubench.models.thinning import Rows
-from icubench.models.thresholds import best_threshold
 from icubench.predictions import write_predictions
 
 _SETTINGS = ("class_path", "params", "trials", "max_epochs", "train_rows", "variables")
+_OF_ONE_FIT = ("fold", "calibration", "recalibration", "threshold")
 Part = tuple[pl.DataFrame, dict[str, Any]]  # a fold's predictions, and what is known of its model
 
 
@@ -27,30 +26,42 @@ def _predicted(fitted: FittedModel, fold: Cohort, test_set: str) -> Part:
     probability = fitted.predict(samples)
     seconds = (time.perf_counter() - started) / max(len(samples), 1)
     notes = [*fitted.about.get("notes", []), *fitted.notes_on(samples)]
-    return samples.keys.with_columns(probability=probability, seconds=seconds), fitted.about | {"notes": notes}
+    table = samples.keys.with_columns(probability=probability, seconds=seconds)
+    return table, fitted.about | {"notes": notes, "fold": fold.fold}
 
 
 def _recalibrated(fitted: FittedModel, fold: Cohort, table: pl.DataFrame, about: dict[str, Any]) -> Part:
-    val = Rows.of(fold.split("val"), fold.metric)
+    val = fold.split("val")
     if fitted.status != "ok":
         return table, about
-    if len(np.unique(val.labels)) < 2:
+    if not val.has_both_classes:
         return table, about | {"status": "not recalibrated: the validation split holds one class"}
-    seen = log_odds(fitted.predict(val.samples))
-    slope, offset = platt_line(seen, val.labels)
-    threshold = best_threshold(val.labels, logistic(slope * seen + offset), fold.metric, val.gains)
-    table = table.with_columns(probability=logistic(slope * log_odds(table["probability"].to_numpy()) + offset))
-    return table, about | {"threshold": 0.5 if fold.kind == "dos" else threshold}
+    table, made = recalibration.recalibrated(table, fold, val, fitted.predict(val.samples))
+    return table, about | made | {"calibration": None}
+
+
+def _settings(abouts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Where the folds differ in a setting, as tuning makes them, it is a list with each fold's."""
+    settings = {}
+    for name in _SETTINGS:
+        values = [about[name] for about in abouts if name in about]
+        if any(value != values[0] for value in values):
+            settings[f"{name}_by_fold"] = values
+        elif values:
+            settings[name] = values[0]
+    return settings
 
 
 def _store(path: Path, parts: list[Part], key: str) -> None:
     """One fold without a model leaves the whole without a score."""
     abouts = [about for _, about in parts]
     about = next((about for about in abouts if about["status"] != "ok"), abouts[0])
-    about = about | {"key": key, "settings": {name: about[name] for name in _SETTINGS if name in about}}
+    about = {name: value for name, value in about.items() if name not in _OF_ONE_FIT}
+    about |= {"key": key, "settings": _settings(abouts)}
     if about["status"] != "ok":
         return write_predictions(path, parts[0][0].clear(), about)
     decided = (table.with_columns(decision=pl.col("probability") >= own["threshold"]) for table, own in parts)
+    about["fits"] = [{name: own.get(name) for name in _OF_ONE_FIT} for own in abouts]
     about["threshold"] = float(np.mean([own["threshold"] for own in abouts]))
     about["notes"] = list(dict.fromkeys(note for own in abouts for note in own.get("notes", [])))
     return write_predictions(path, pl.concat(decided).with_columns(status=pl.lit("ok")), about)
@@ -68,7 +79,8 @@ def score_test_samples(
     for fold in cohort.folds():
         fitted = model_for(fold)
         as_they_are.append(_predicted(fitted, fold, test_set or cohort.widest_test_set))
-        adjusted += [_recalibrated(fitted, fold, *as_they_are[-1])] if recalibrated else []
+        if recalibrated:
+            adjusted.append(_recalibrated(fitted, fold, *as_they_are[-1]))
     _store(plain, as_they_are, key)
     if recalibrated:
         _store(recalibrated, adjusted, key)

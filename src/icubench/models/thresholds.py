@@ -1,15 +1,22 @@
-"""What fitting needs from the validation split: AUROC, and the threshold that is best by the task's metric."""
+"""What fitting needs from the held-out samples: AUROC, and the threshold from which a model decides for yes."""
 
 import numpy as np
+
+from icubench.features.labelled import Labelled
+from icubench.models.calibration import Calibration, class_log_odds
 
 
 def counts_from_top(
     labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each distinct score, highest first, with the true and false positives at or above it."""
+    """Each distinct score, highest first, with the true and false positives at or above it.
+
+    With risks as `labels`, these are the expected counts.
+    """
     values, rank = np.unique(-scores, return_inverse=True)
-    counted = ((labels == label) * (1 if weights is None else weights) for label in (1, 0))
-    true, false = (np.bincount(rank, each, len(values)).cumsum() for each in counted)
+    weights = np.ones(len(scores)) if weights is None else weights
+    true = np.bincount(rank, weights * labels, len(values)).cumsum()
+    false = np.bincount(rank, weights * (1 - labels.astype(np.float64)), len(values)).cumsum()
     return -values, true, false
 
 
@@ -29,35 +36,48 @@ def min_se_ppv(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> np.ndarray:
     return np.asarray(tp / (tp + np.maximum(fp, fn)))
 
 
-def utility_gains(stay: np.ndarray, hour: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """What an alarm earns in each sample over silence, by the 2019 challenge's utility. Give all of a stay's samples.
-
-    As in its scorer, the onset is 6 hours after a stay's first positive sample. An alarm earns from 12 hours before the
-    onset on, and 1 at 6 hours before. From then until 3 hours after, it earns less, but silence costs up to 2.
-    """
-    stays, number = np.unique(stay, return_inverse=True)
-    onset = np.full(len(stays), np.inf)
-    np.minimum.at(onset, number[labels == 1], hour[labels == 1] + 6.0)
-    late = hour - onset[number]
-    return np.select([late <= -6, late <= 3], [np.maximum((late + 12) / 6, -0.05), (late + 15) / 9], 0.0)
+def _below_step(values: np.ndarray, step: int) -> float:
+    """Halfway to the next lower score."""
+    return float(values[step : step + 2].mean())
 
 
-def best_threshold(
-    labels: np.ndarray,
-    scores: np.ndarray,
-    metric: str | None = None,
-    gains: np.ndarray | None = None,
-    weights: np.ndarray | None = None,
+def _best_expected_mcc(output: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> float:
+    values, true, false = counts_from_top(risk, output, weights)
+    return _below_step(values, int(np.argmax(matthews(true, false, true[-1] - true, false[-1] - false))))
+
+
+def _as_many_alarms_as_positives(output: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+    """Sensitivity and precision are equal there."""
+    values, true, false = counts_from_top(labels, output, weights)
+    return _below_step(values, int(np.argmin(np.abs(true + false - true[-1]))))
+
+
+def _where_alarms_pay(risk: np.ndarray, held_out: Labelled) -> float:
+    """The risk from which an alarm is expected to earn more than silence."""
+    at_stake = held_out.by_utility()
+    return Calibration.fit(risk, at_stake, class_log_odds(at_stake) - class_log_odds(held_out)).output_at(0.5)
+
+
+def choose_threshold(
+    output: np.ndarray,
+    held_out: Labelled,
+    calibration: Calibration,
+    metric: str | None,
+    training: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> float:
-    """By MCC, for a metric that needs no threshold itself. `utility` needs each sample's `gains`."""
-    values, true, false = counts_from_top(labels, scores, weights)
-    if metric == "utility" and gains is not None:
-        merit = np.bincount(np.searchsorted(-values, -scores), gains * (1 if weights is None else weights)).cumsum()
-        if merit.max() <= 0:  # no alarm is better than any
-            return float(np.nextafter(1.0, 2.0))
-    elif metric == "min_se_ppv":
-        merit = min_se_ppv(true, false, true[-1] - true)
-    else:
-        merit = matthews(true, false, true[-1] - true, false[-1] - false)
-    best = int(np.argmax(merit))
-    return float(values[best : best + 2].mean())
+    """On the scale of `output`: the threshold that is expected to be best by the metric, or by MCC if that needs none.
+
+    A search for the best score on the held-out labels would follow their noise, and favour a model that holds out more.
+    `training` is the output for some training samples, and their labels. They steady the share of alarms, and a model
+    that has learnt them by heart gives few of them a score near the threshold, which the held-out ones then decide.
+    """
+    risk, weights = calibration.risk(output), held_out.weights_or_ones
+    if metric == "utility" and held_out.gains is not None and held_out.has_both_classes:
+        return calibration.output_at(_where_alarms_pay(risk, held_out))
+    if metric != "min_se_ppv":
+        return _best_expected_mcc(output, risk, weights)
+    labels, weights = held_out.labels, weights / weights.mean()
+    if training:
+        output, labels = np.r_[output, training[0]], np.r_[labels, training[1]]
+        weights = np.r_[weights, np.ones(len(training[1]))]
+    return _as_many_alarms_as_positives(output, labels, weights)

@@ -1,10 +1,10 @@
-"""Fitting one model: preprocessing from the training split; search, early stopping and threshold on validation."""
+"""Fitting one model: preprocessing from the training split; all that is tuned, on the validation split."""
 
 import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -12,18 +12,21 @@ from typing import Any
 
 import numpy as np
 
+from icubench.config.models import KINDS
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE
-from icubench.features.cohort import Labelled
-from icubench.features.encoding import Encoder, Features
+from icubench.features.encoding import Encoder
+from icubench.features.labelled import Labelled
 from icubench.features.samples import HourlySamples
+from icubench.models.calibration import Calibration, class_log_odds
 from icubench.models.fitted import FittedModel, build_model
 from icubench.models.model import Context, Model, TooFewCases
-from icubench.models.thinning import Rows
-from icubench.models.thresholds import auroc, best_threshold
+from icubench.models.thinning import thin_at_random, thin_by_class
+from icubench.models.thresholds import auroc, choose_threshold
 from icubench.specs.models import Recipe
 
 MIN_CASES_PER_CLASS = 2
+MOST_ROWS_FOR_THRESHOLD = 10_000
 logger = logging.getLogger(__name__)
 
 
@@ -31,17 +34,14 @@ logger = logging.getLogger(__name__)
 class _Attempt:
     params: dict[str, Any]
     model: Model
-    judged: Rows
-    probability: np.ndarray | None  # of those rows, if they hold both classes
+    held_out: Labelled
+    output: np.ndarray | None  # for those samples, if it is needed
 
     @cached_property
     def auroc(self) -> float | None:
-        return None if self.probability is None else auroc(self.judged.labels, self.probability, self.judged.stands_for)
-
-    def threshold(self, metric: str | None) -> float:
-        if self.probability is None:
-            return 0.5
-        return best_threshold(self.judged.labels, self.probability, metric, self.judged.gains, self.judged.stands_for)
+        if self.output is None or not self.held_out.has_both_classes:
+            return None
+        return auroc(self.held_out.labels, self.output, self.held_out.weights)
 
 
 def _search(recipe: Recipe, score_first: float, attempt: Callable[[dict[str, Any]], float]) -> None:
@@ -74,18 +74,44 @@ def _versions(packages: tuple[str, ...]) -> dict[str, str]:
     return versions
 
 
-def _size(rows: Rows) -> str:
+def _size(rows: Labelled) -> str:
     return f"{len(rows):,} samples of {len(np.unique(rows.samples.patient)):,} patients, {rows.labels.sum():,} positive"
 
 
-def _thinned(recipe: Recipe, unfitted: Model, train: Labelled, val: Labelled) -> tuple[Rows, Rows]:
-    own, held_out = (Rows.of(part, recipe.metric) for part in (train, val))
+def _thinned(recipe: Recipe, unfitted: Model, train: Labelled, val: Labelled) -> tuple[Labelled, Labelled]:
     limit = recipe.max_train_rows or unfitted.max_train_rows
     if unfitted.takes_weights:
-        return own.by_class(limit, recipe.seed), held_out.by_class(limit and max(limit // 2, 2), recipe.seed)
-    if recipe.as_paid:
+        return thin_by_class(train, limit, recipe.seed), thin_by_class(val, limit and max(limit // 2, 2), recipe.seed)
+    if recipe.utility_weights:
         raise InputError(f"'weights: task' needs a kind that takes weights, and {recipe.class_path} does not.")
-    return own.at_random(limit, recipe.seed), held_out
+    return thin_at_random(train, limit, recipe.seed), val
+
+
+def _correction_for_weights(recipe: Recipe, model: Model, train: Labelled) -> float:
+    """What undoes class weights or utility weights in the log-odds. Those of thinning need no correction."""
+    if model.balances_classes:
+        return class_log_odds(train)
+    return class_log_odds(train) - class_log_odds(train.by_utility()) if recipe.utility_weights else 0.0
+
+
+def _calibration_and_threshold(
+    recipe: Recipe, fitted: FittedModel, best: _Attempt, train: Labelled, rows_fitted: int
+) -> dict[str, Any]:
+    """Every model gets its threshold by the same rule. Only a bundled kind's output is changed."""
+    if recipe.balanced or best.output is None:
+        return {"calibration": None, "threshold": 0.5}
+    held_out, output, training = best.held_out, best.output, None
+    calibration = Calibration.fit(output, held_out, _correction_for_weights(recipe, best.model, train))
+    if not len(held_out) or (recipe.metric == "min_se_ppv" and len(held_out) < len(train)):
+        some = thin_at_random(train, min(rows_fitted, MOST_ROWS_FOR_THRESHOLD), recipe.seed)
+        if len(held_out):
+            training = fitted.output(some.samples), some.labels
+        else:
+            held_out, output = some, fitted.output(some.samples)
+    threshold = choose_threshold(output, held_out, calibration, recipe.metric, training)
+    if best.model.gives_risks or recipe.class_path not in KINDS.values():
+        return {"calibration": None, "threshold": threshold}
+    return {"calibration": asdict(calibration), "threshold": calibration.risk_at(threshold)}
 
 
 def fit(
@@ -97,10 +123,15 @@ def fit(
     is_member: bool = False,
     start: FittedModel | None = None,
 ) -> FittedModel:
-    """An ensemble's member needs no threshold of its own. A fit that goes on from `start` keeps its preprocessing."""
-    if start and start.encoder and isinstance(train[0], HourlySamples) and isinstance(val[0], HourlySamples):
-        chosen = start.encoder.variables
-        train, val = (train[0].choosing(chosen), train[1]), (val[0].choosing(chosen), val[1])
+    """A member of a blend is not calibrated and has no threshold. A warm start keeps the preprocessing of `start`."""
+    if start and start.encoder:
+        train, val = train.choosing(start.encoder.variables), val.choosing(start.encoder.variables)
+    variables: tuple[str, ...] = PULSE
+    hours = 0
+    if isinstance(train.samples, HourlySamples):
+        variables, hours = train.samples.variables, train.samples.window_hours
+    if isinstance(recipe.history, int):
+        hours = recipe.history
 
     def build(params: dict[str, Any], attempt: int = 0) -> Model:
         folder = checkpoints / str(attempt) if checkpoints else None
@@ -109,11 +140,8 @@ def fit(
         )
         return build_model(recipe.class_path, params, context)
 
-    variables, hours = (
-        (train[0].variables, train[0].window_hours) if isinstance(train[0], HourlySamples) else (PULSE, 0)
-    )
-    hours = recipe.history if isinstance(recipe.history, int) else hours
-    started, unfitted = time.perf_counter(), build(recipe.params)
+    started = time.perf_counter()
+    unfitted = build(recipe.params)
     rows, val_rows = _thinned(recipe, unfitted, train, val)
     about: dict[str, Any] = {
         "class_path": recipe.class_path,
@@ -129,24 +157,20 @@ def fit(
         status = f"too few training cases: a model needs {MIN_CASES_PER_CLASS} of each class"
         return FittedModel(about | {"status": status})
 
-    encoder = (start and start.encoder) or Encoder.fit(train[0], recipe.history)
+    encoder = (start and start.encoder) or Encoder.fit(train.samples, recipe.history)
     logger.info("training on %s; validating on %s; %d columns", _size(rows), _size(val_rows), len(encoder.columns))
-    (targets, weights), (val_targets, val_weights) = rows.targets(recipe.as_paid), val_rows.targets(recipe.as_paid)
+    parts = (rows.by_utility(), val_rows.by_utility()) if recipe.utility_weights else (rows, val_rows)
     scores: list[float] = []
     leading: list[_Attempt] = []
 
     def attempt(params: dict[str, Any]) -> float:
-        model, judged, probability = build(params, len(scores)), val_rows, None
+        model = build(params, len(scores))
         if start:
             model.start = start.model
-        watched = Features(val_rows.samples, encoder, val_weights)
-        model.fit(Features(rows.samples, encoder, weights), targets, watched, val_targets)
-        if model.held_out:
-            judged, probability = Rows.of(model.held_out[0], recipe.metric), model.held_out[1]
-            model.held_out = None
-        elif recipe.trials or not is_member:
-            probability = FittedModel(about, encoder, model).predict(judged.samples)
-        made = _Attempt(params, model, judged, probability if len(np.unique(judged.labels)) == 2 else None)
+        held_out, output = model.learn(*parts, encoder) or (val_rows, None)
+        if output is None and (recipe.trials or not is_member):
+            output = FittedModel(about, encoder, model).output(held_out.samples)
+        made = _Attempt(params, model, held_out, output)
         scores.append(made.auroc or 0)
         if scores[-1] > max(scores[:-1], default=-1):
             leading[:] = [made]
@@ -160,10 +184,14 @@ def fit(
         _search(recipe, score, attempt)
     best = leading[0]
     notes = list(best.model.notes)
-    if len(rows) < len(train[1]):
+    if len(rows) < len(train):
         notes.append("fitted on a random part of the training samples; 'max_train_rows' sets how many")
-    if best.auroc is None and not is_member:
-        notes.append("the validation split lacks a class, so nothing was tuned on it and the threshold is 0.5")
+    if not is_member:
+        about |= _calibration_and_threshold(recipe, FittedModel(about, encoder, best.model), best, train, len(rows))
+        if best.auroc is None:
+            notes.append("the validation split lacks a class, so nothing was tuned on it")
+        else:
+            logger.info("validation AUROC %.4f; threshold %.4g", best.auroc, about["threshold"])
     about |= {
         "status": "ok",
         "notes": notes,
@@ -171,11 +199,8 @@ def fit(
         "packages": _versions(best.model.packages),
         "trials": len(scores) - 1,
         "val_auroc": best.auroc,
-        "threshold": 0.5 if recipe.balanced else best.threshold(recipe.metric),
         "history": recipe.sees or encoder.history,
-        "first_hour": int(train[0].keys["hour"].to_numpy().min()),
+        "first_hour": int(train.samples.keys["hour"].to_numpy().min()),
         "fit_seconds": round(time.perf_counter() - started, 2),
     }
-    if best.auroc is not None:
-        logger.info("validation AUROC %.4f; threshold %.4g", best.auroc, about["threshold"])
     return FittedModel(about, encoder, best.model)

@@ -9,6 +9,7 @@ from typing import Any
 from icubench.config.config import Config, load_config
 from icubench.config.llm import LlmSpec
 from icubench.config.models import ModelSpec, PredictionsSpec
+from icubench.config.protocols import load_protocol
 from icubench.config.reading import load_named, overlay, read_named, validate
 from icubench.config.tasks import TaskSpec
 from icubench.core.errors import InputError, nearest
@@ -112,6 +113,7 @@ class Plan:
             once=spec.clock == "once",
             variables=variables,
             metric=spec.metric,
+            label_lead_hours=spec.horizon_hours if spec.metric == "utility" else 6,
         )
 
     @cache
@@ -156,6 +158,7 @@ class Plan:
     def draws_spec(self, dataset: str, task: str) -> DrawsSpec:
         return DrawsSpec(
             **self.config.small_test_set.model_dump(),
+            design=load_protocol(self.datasets[dataset].protocol).small_test_set,
             upstream=self.data.task_key(dataset, task),
             seed=self.data.split_seed(task),
             code=fingerprint.code(fingerprint.script("draws")),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from icubench.config.llm import LlmSpec
 from icubench.config.llm_methods import Framing
 from icubench.config.protocols import load_protocol
-from icubench.config.reading import validate
+from icubench.config.reading import overlay, validate
 from icubench.config.tasks import CLINICAL_KINDS
 from icubench.config.variables import VARIABLES
 from icubench.core.errors import InputError
@@ -24,7 +24,7 @@ def llm_file(plan: "Plan", name: str) -> LlmSpec:
         raise InputError(f"config/models/{name}.yaml is not an LLM. Name a file with 'kind: llm' in 'roles'.")
     if name not in plan.config.llm.overrides:
         return spec
-    merged = {**spec.model_dump(exclude_defaults=True), **plan.config.llm.overrides[name]}
+    merged = overlay(spec.model_dump(exclude_defaults=True), plan.config.llm.overrides[name])
     return validate(LlmSpec, merged, f"'llm.overrides.{name}'")
 
 

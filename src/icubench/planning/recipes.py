@@ -19,6 +19,8 @@ from icubench.specs.models import Recipe
 if TYPE_CHECKING:
     from icubench.planning.plan import Plan
 
+SYNTHETIC_EPOCHS = 2  # such data only shows that the workflow runs
+
 
 class Recipes:
     def __init__(self, plan: "Plan") -> None:
@@ -115,6 +117,15 @@ class Recipes:
             for model in [self.model(each)]
         ] + [tuning.files for tuning in self.tunings(name)]
 
+    def _max_epochs(self, name: str, trained_on: str) -> int | None:
+        model, limit = self.model(name), self._plan.config.max_epochs
+        if model.members or not self.is_network(name):
+            return None
+        if limit == "auto":
+            is_synthetic = all(self._plan.datasets[each].access == "synthetic" for each in trained_on.split(POOL))
+            return model.max_epochs or (SYNTHETIC_EPOCHS if is_synthetic else None)
+        return model.max_epochs or limit
+
     def recipe(self, name: str, task: str, trained_on: str) -> Recipe:
         config, model = self._plan.config, self.model(name)
         params = model.params | ({"module": model.module} if model.module else {})
@@ -135,11 +146,11 @@ class Recipes:
             trials=config.tuning_trials if model.search else 0,
             history=model.history,
             max_train_rows=model.max_train_rows,
-            max_epochs=model.max_epochs or config.max_epochs if self.is_network(name) and not model.members else None,
+            max_epochs=self._max_epochs(name, trained_on),
             seed=config.seed,
             balanced=self._plan.tasks[task].kind == "dos",
             scale=model.scale,
             metric=self._plan.tasks[task].metric,
-            as_paid=model.weights == "task",
+            utility_weights=model.weights == "task",
             sees={"ensemble": "its members'", "bedside": "24 h", "clock": "none"}.get(model.kind),
         )

@@ -12,6 +12,7 @@ GREY, WIDTH, HEIGHT = "#8a94a0", 270, 220
 UNIT = alt.Scale(domain=[0, 1])
 LEGEND = alt.Legend(title=None, orient="bottom", columns=1, labelLimit=340, symbolOpacity=1)
 THEME = {
+    "aria": False,  # it would write every point's numbers into the picture, to twelve digits
     "font": "Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
     "axis": {"gridColor": "#e9edf1", "domainColor": GREY, "tickColor": GREY, "labelFontSize": 11, "labelLimit": 320},
@@ -116,10 +117,11 @@ def benefit(rows: pl.DataFrame, always: pl.DataFrame) -> Any:
     x = x.scale(domain=[0, min(1.3 * float(useful.max(initial=0.05)), 0.9)], nice=False)
     y = alt.Y("net_benefit:Q", title="Net benefit (dashed: always alarm)", axis=alt.Axis(tickCount=5))
     y = y.scale(domain=[-0.25 * top, 1.05 * top], nice=False)
-    lines = _chart(rows, "name", "threshold", "net_benefit").mark_line(clip=True, strokeWidth=1.8, point={"size": 12})
+    lines = _chart(rows, "name", "threshold", "net_benefit", "stretch")
+    lines = lines.mark_line(clip=True, strokeWidth=1.8, point={"size": 20})
     every = _chart(always, "threshold", "net_benefit").mark_line(clip=True, color=GREY, strokeDash=[4, 3])
     never = _chart(pl.DataFrame({"net_benefit": [0.0]}), "net_benefit").mark_rule(color=GREY).encode(y)
-    layers = never, every.encode(x, y), lines.encode(x, y, color=_colour(rows, "name"))
+    layers = never, every.encode(x, y), lines.encode(x, y, color=_colour(rows, "name"), detail="stretch:N")
     return alt.layer(*layers).properties(width=WIDTH, height=HEIGHT)
 
 

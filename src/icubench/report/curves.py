@@ -10,6 +10,7 @@ from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import charts
 from icubench.report.blocks import Figure
 from icubench.report.inputs import IS_LLM, VARIES, Inputs
+from icubench.report.points import fewer
 
 MODELS_PER_CHART = 5
 TOLERANCE = 0.05  # between a pooled curve's area and the metric
@@ -21,26 +22,21 @@ def leaders(rows: pl.DataFrame, count: int = MODELS_PER_CHART) -> pl.DataFrame:
     return pl.concat([rows.head(count), rows.filter(IS_LLM).head(1)]).unique("name", maintain_order=True)
 
 
-def _ranking(pooled: pl.DataFrame) -> pl.DataFrame:
+def _ranking(points: pl.DataFrame) -> pl.DataFrame:
     """From the highest scores down. Precision starts level, as average precision counts it."""
-    true, seen = pl.col("positives").cum_sum(), pl.col("n").cum_sum()
-    points = pooled.reverse().select(tpr=true / true.max(), fpr=(seen - true) / (seen - true).max(), ppv=true / seen)
-    return pl.concat([points.head(1).with_columns(tpr=0.0, fpr=0.0), points])
+    true, false = pl.col("positive").cum_sum(), pl.col("negative").cum_sum()
+    rates = points.reverse().select(tpr=true / true.max(), fpr=false / false.max(), ppv=true / (true + false))
+    return pl.concat([rates.head(1).with_columns(tpr=0.0, fpr=0.0), rates])
 
 
-def thinned(curve: pl.DataFrame, min_group: int) -> pl.DataFrame:
-    """A decision curve's points with so many patients between any two, and none or so many beyond either end."""
-    if curve["patients_above"].has_nulls():  # decisions only, whose counts the leaderboard gives
-        return curve
-    kept: list[int] = []
-    above, below, to_next = (curve[f"patients_{name}"].to_list() for name in ("above", "below", "to_next"))
-    for at in range(len(curve)):
-        last = kept[-1] if kept else at
-        apart = not kept or max(above[last] - above[at], below[at] - below[last], *to_next[last:at]) >= min_group
-        # All that lie beyond the scores are those of alarming always or never.
-        if not (above[at] and below[at]) or (apart and min(above[at], below[at]) >= min_group):
-            kept.append(at)
-    return curve.filter(pl.int_range(pl.len()).is_in(kept))
+def between_points(curve: pl.DataFrame, points: pl.DataFrame) -> pl.DataFrame:
+    """A decision curve at the thresholds that divide none of the points, with the `stretch` that each is on.
+
+    A line across a threshold that is left out would show a net benefit that the method does not have there.
+    """
+    lowest, highest = points["lowest"].to_numpy(), points["highest"].to_numpy()
+    divides = pl.Series([((lowest < each) & (each <= highest)).any() for each in curve["threshold"]])
+    return curve.with_columns(stretch=divides.cum_sum()).filter(~divides)
 
 
 @dataclass
@@ -64,10 +60,9 @@ class Curves:
         drawn: dict[str, list[pl.DataFrame]] = {"ROC": [], "precision-recall": [], "calibration": []}
         for row in self.rows.filter(~VARIES.fill_null(False)).to_dicts():
             self._lacks(row, "all", row["status"] if row["auroc"] is None else "it gives every sample the same score")
-        rules, coarse = self.inputs.disclosure, f"with {self.inputs.min_group} patients to a point,"
+        coarse = "with enough patients to a point,"
         for row in leaders(self.rows).to_dicts():
-            bins = self.inputs.bins[tuple(row[key] for key in CELL + ENTRY)]
-            points = _ranking(rules.pooled(bins, 100, self.inputs.is_synthetic(row["dataset"])))
+            points = _ranking(self.inputs.points(row, "rank"))
             tpr, fpr, ppv = points.to_numpy().T
             areas = {"ROC": ("auroc", np.trapezoid(tpr, fpr)), "precision-recall": ("auprc", np.diff(tpr) @ ppv[1:])}
             for kind, (metric, area) in areas.items():
@@ -79,9 +74,9 @@ class Curves:
                     self._lacks(
                         row, kind, f"{coarse} it is too coarse to show an {metric.upper()} of {row[metric]:.3f}"
                     )
-            pooled = rules.pooled(bins, 8, self.inputs.is_synthetic(row["dataset"]))
+            pooled = fewer(self.inputs.points(row, "risk"), 8)
             if len(pooled) > 1:
-                observed = pl.col("positives") / pl.col("n")
+                observed = pl.col("positive") / (pl.col("positive") + pl.col("negative"))
                 drawn["calibration"].append(pooled.select("score", name=pl.lit(row["name"]), observed=observed))
             else:
                 self._lacks(row, "calibration", f"{coarse} it has only one point")
@@ -98,9 +93,11 @@ class Curves:
         drawn, always = [], None
         for row in pl.concat([leaders(self.rows), deciding]).to_dicts():
             whole = table.filter(**{key: row[key] for key in CELL + ENTRY})
-            curve = thinned(whole, 1 if self.inputs.is_synthetic(row["dataset"]) else self.inputs.min_group)
-            if len(curve.filter(pl.col("patients_above").ne_missing(0), pl.col("patients_below").ne_missing(0))) > 0:
-                drawn.append(curve.select("threshold", "net_benefit", name=pl.lit(row["name"])))
+            curve = whole.with_columns(stretch=pl.lit(0, pl.UInt32))
+            if row["auroc"] is not None:
+                curve = between_points(whole, self.inputs.points(row, "risk"))
+            if len(curve.filter(pl.col("patients_above") > 0, pl.col("patients_below") > 0)):
+                drawn.append(curve.select("threshold", "net_benefit", "stretch", name=pl.lit(row["name"])))
                 always = whole.select("threshold", net_benefit="net_benefit_all")
             else:
                 self._lacks(row, "decision", "no threshold has enough patients on both sides")

@@ -13,7 +13,7 @@ NEIGHBOURS = 15
 
 def binned_umap(cohort: Cohort, min_group: int, seed: int) -> pl.DataFrame | None:
     """x0, x1, y0, y1, prevalence and purity for each tile, or None where there are too few patients."""
-    train, locked = cohort.split("train")[0], cohort.rows("test")
+    train, locked = cohort.split("train").samples, cohort.rows("test")
     side = min(int(np.sqrt(locked["patient_id"].n_unique() / min_group)), 8)
     if side < 2 or min(len(train), len(locked)) <= NEIGHBOURS:
         return None
@@ -34,9 +34,11 @@ def binned_umap(cohort: Cohort, min_group: int, seed: int) -> pl.DataFrame | Non
     tiles = table.group_by("column", "row").agg(
         pl.col("purity").mean(),
         prevalence=pl.col("label").mean(),
+        dataset=pl.lit(cohort.folder.name),
         patients=pl.col("patient_id").n_unique(),
+        positive_patients=pl.col("patient_id").filter(label=1).n_unique(),
+        negative_patients=pl.col("patient_id").filter(label=0).n_unique(),
         **{f"{axis}{end}": pl.col(axis).quantile(at) for axis in "xy" for end, at in enumerate((0.05, 0.95))},
     )
     tiles = tiles.with_columns(pl.col("x0").min().over("column"), pl.col("x1").max().over("column"))
-    tiles = tiles.filter(pl.col("patients") >= min_group).sort("column", "row")
-    return tiles if len(tiles) else None
+    return tiles.sort("column", "row")

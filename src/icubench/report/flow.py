@@ -19,7 +19,7 @@ _Counts = tuple[int | None, int | None]  # stays and samples
 
 
 def _sets(samples: pl.LazyFrame, is_dos: bool) -> dict[str, tuple[int, ...]]:
-    """Stays, samples and positive samples."""
+    """Stays, samples and positive samples, then the patients in all and those with the outcome."""
     split = pl.col("split")
     rules = {title: split == name for name, title in _SETS.items()}
     if "fold" in samples.collect_schema():
@@ -27,7 +27,9 @@ def _sets(samples: pl.LazyFrame, is_dos: bool) -> dict[str, tuple[int, ...]]:
     elif is_dos:
         rules["Test set 'locked', with balanced classes"] = rules.pop("Test")
         rules["Test set 'pool': all but the patients of training and validation"] = pl.col("in_pool_test")
-    counts = pl.col("stay_id").n_unique(), pl.len(), pl.col("label").sum()
+    patients = pl.col("patient_id")
+    counts = [pl.col("stay_id").n_unique(), pl.len(), pl.col("label").sum(), patients.n_unique()]
+    counts.append(patients.filter(label=1).n_unique().alias("cases"))
     return {title: samples.filter(rule).select(counts).collect().row(0) for title, rule in rules.items()}
 
 
@@ -46,8 +48,15 @@ def cohort_flow(inputs: Inputs, cell: CohortSpec) -> Flow:
     rules = inputs.disclosure.beside([each for row in (*kept, *lost, *sets.values()) for each in row], cell.dataset)
 
     def said(counts: tuple[int | None, ...]) -> str:
-        named = zip(counts, ("stays", "samples", "positive"), strict=False)
+        named = zip(counts, ("stays", "samples"), strict=True)
         return ", ".join(f"{rules.count(count, cell.dataset)} {unit}" for count, unit in named if count is not None)
+
+    def said_of_set(stays: int, samples: int, positive: int, patients: int, cases: int) -> str:
+        if rules.tells_outcomes(cases, patients, cell.dataset) or rules.tells_outcomes(
+            patients - cases, patients, cell.dataset
+        ):
+            return said((stays, samples))
+        return f"{said((stays, samples))}, {rules.count(positive, cell.dataset, cases)} positive"
 
     # Where counts are rounded, a step that left out nothing must look like one that left out a few.
     left_out = ["", *(said(row) if any(row) or rules.rounds(cell.dataset) else "" for row in lost)]
@@ -55,8 +64,8 @@ def cohort_flow(inputs: Inputs, cell: CohortSpec) -> Flow:
         f"flow-{cell.task}-{cell.dataset}",
         f"Cohort flow: {cell.task} · {cell.dataset}",
         list(zip(steps["step"], map(said, kept), left_out, strict=True)),
-        [(title, said(counts)) for title, counts in sets.items()],
-        str(read_json(folder / "split.json").get("temporal") or ""),
+        [(title, said_of_set(*counts)) for title, counts in sets.items()],
+        rules.text(str(read_json(folder / "split.json").get("temporal") or ""), cell.dataset),
         ["synthetic"] * inputs.is_synthetic(cell.dataset),
     )
 

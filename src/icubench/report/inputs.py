@@ -1,17 +1,18 @@
-"""The tables that the site is built from, with the rows of small groups already emptied."""
+"""The tables that the site is built from, as they come out of the disclosure gate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
 from icubench.core.files import read_json
 from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import splits
-from icubench.report.disclosure import Disclosure
+from icubench.report.disclosure import CONFUSION, ROUND_TO, Disclosure, emptied
+from icubench.report.points import points_of
 from icubench.specs.cohort import CohortSpec
 
 SIZES = ("n", "positives", "patients", "positive_patients")
@@ -23,15 +24,13 @@ TEXT = (
 )
 COUNTS = (
     *(*SIZES, "rank", "tier", "stays", "onsets", "cells", "seed", "draws", "seeds", "claims"),
-    *("patients_above", "patients_below", "patients_to_next"),
+    *("patients_above", "patients_below", "negative_patients", *CONFUSION, "fewest_at_half"),
     *("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "local_labels", "folds"),
 )
 TINY_PATIENTS, TINY_POSITIVE_PATIENTS = 100, 20
 
 IS_LOCAL = (pl.col("trained_on") == pl.col("dataset")) | (pl.col("trained_on") == "none")
-_ABOVE_PREVALENCE = (pl.col("auprc") - pl.col("prevalence")).abs().gt(1e-5)
-# A constant score has no curve. On a small test set its AUPRC is a mean over draws, and so not the prevalence.
-VARIES = (pl.col("auroc") != 0.5) | (_ABOVE_PREVALENCE & (pl.col("test_set") != "small"))
+VARIES = (pl.col("auroc") != 0.5) | (pl.col("auroc_high") > 0.5) | (pl.col("auroc_low") < 0.5)
 _METHOD = pl.col("method").str.strip_suffix("+recalibrated")
 IS_FITTED = _METHOD.is_in(["supervised", "recalibrated", "outside"])
 IS_LLM = ~IS_FITTED & pl.col("calls_per_sample").ne_missing(0)  # the controls call no model
@@ -111,7 +110,13 @@ class Inputs:
     def board(self) -> pl.DataFrame:
         table = read_table(self.tables / "leaderboard.csv").with_columns(withheld=self.disclosure.is_small())
         figures = [name for name in table.columns if name not in (*TEXT, *SIZES, "withheld")]
+        confusion = read_table(self.tables / "confusion.csv")
+        table = self.disclosure.board(table.join(confusion, on=CELL + ENTRY, how="left", maintain_order="left"), CELL)
+        notes = [text and self.disclosure.text(text, name) for text, name in table.select("notes", "dataset").rows()]
+        table = table.with_columns(notes=pl.Series(notes, dtype=pl.String))
         withheld = pl.col("withheld")
+        # Beside the size of a withheld test set, its positives could tell every outcome.
+        table = emptied(table, ["positives"], withheld & pl.col("dataset").is_in(list(self.disclosure.restricted)))
         tiny = (pl.col("patients") < TINY_PATIENTS) | (pl.col("positive_patients") < TINY_POSITIVE_PATIENTS)
         return table.with_columns(
             *(pl.when(~withheld).then(name).alias(name) for name in figures),
@@ -143,9 +148,42 @@ class Inputs:
         return f"{task}-{dataset}" + f"-{test_set}" * (not is_main), f"{task} · {dataset}"
 
     @cached_property
-    def bins(self) -> dict[tuple[str, ...], dict[str, list[Any]]]:
+    def subgroups(self) -> pl.DataFrame:
+        return self.disclosure.subgroups(self.table("subgroups"), (*CELL, *ENTRY, "by")).with_columns(NAME)
+
+    @cached_property
+    def day_zero(self) -> pl.DataFrame:
+        return self._with_rounded_stays(
+            self.table("day_zero"), ["stays"], pl.col("stays").max().over(*CELL, "local_model")
+        )
+
+    @cached_property
+    def crossings(self) -> pl.DataFrame:
+        columns = ["stays_to_lead", "stays_to_lead_clearly", "stays_tried"]
+        return self._with_rounded_stays(self.table("day_zero_crossover"), columns, pl.col("stays_tried"))
+
+    def _with_rounded_stays(self, table: pl.DataFrame, columns: list[str], last: pl.Expr) -> pl.DataFrame:
+        """A curve's last point is all of the training stays, which is a count like any other."""
+        rounds = pl.col("dataset").is_in([name for name in self.configured if self.disclosure.rounds(name)])
+        rounded = (last + ROUND_TO // 2) // ROUND_TO * ROUND_TO
+        table = table.filter(~rounds | (last >= self.min_group))
+        return table.with_columns(
+            pl.when(rounds, pl.col(name) == last).then(rounded).otherwise(name).alias(name) for name in columns
+        )
+
+    @cached_property
+    def _bins(self) -> dict[tuple[str, ...], dict[str, Any]]:
         stored = read_json(self.tables / "score_bins.json")
         return {tuple(each[name] for name in CELL + ENTRY): each["bins"] for each in stored}
+
+    def points(self, row: dict[str, Any], of: Literal["risk", "rank"]) -> pl.DataFrame:
+        """Of one leaderboard row's curves. Each pools enough patients."""
+        bins, dataset = self._bins[tuple(row[name] for name in CELL + ENTRY)], row["dataset"]
+
+        def is_large_enough(joined: pl.DataFrame) -> bool:
+            return self.is_synthetic(dataset) or self.disclosure.is_large_enough(joined, dataset)
+
+        return points_of(bins.get(of, bins["risk"]), bins["edges"], is_large_enough)
 
     def marks(self, rows: pl.DataFrame) -> list[str]:
         synthetic = any(map(self.is_synthetic, rows["dataset"]))

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from icubench.config.reading import read_yaml
-from icubench.report.inputs import IS_FITTED, IS_LOCAL, IS_RECALIBRATED, Inputs
+from icubench.report.inputs import IS_LLM, IS_LOCAL, IS_RECALIBRATED, Inputs
 
 PUBLISHED = Path(__file__).parent / "assets" / "published.yaml"
 TITLES = {
@@ -50,7 +50,7 @@ def _pulse(inputs: Inputs) -> dict[str, pl.DataFrame]:
         *cell, "auroc", descending=[False] * 3 + [True], maintain_order=True
     )
     local, valid = small.filter(IS_LOCAL), pl.col("valid_rate").mean()
-    llms = local.filter(~IS_FITTED)
+    llms = local.filter(IS_LLM)
     best = local.unique([*cell, "model"], keep="first", maintain_order=True)
     sources = {name: about["source"] for name, about in inputs.datasets.items()}
     moved = small.filter(pl.col("trained_on") != pl.col("dataset"))
@@ -61,7 +61,7 @@ def _pulse(inputs: Inputs) -> dict[str, pl.DataFrame]:
     messages = per_model.agg(scores).group_by("task", "system_message")
     shown = ("model", "method", "auroc", "auroc_sd")
     # The paper does not name the LLM behind its few-shot values, so they stand beside our best.
-    few_shot = moved.filter(method="few_shot").unique(cell, keep="first", maintain_order=True)
+    few_shot = moved.filter(IS_LLM, method="few_shot").unique(cell, keep="first", maintain_order=True)
     moved = pl.concat([moved, few_shot.with_columns(model=pl.lit("best few-shot LLM"))])
     by_auprc = local.sort("auprc", descending=True, maintain_order=True).unique([*cell, "model"], keep="first")
     usage = pl.col("tokens_in_per_sample", "tokens_out_per_sample", "seconds_per_sample").mean()

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from icubench.report.disclosure import Disclosure
 from icubench.specs.cohort import CohortSpec
 
 SPLITS = ("train", "val", "test")
@@ -13,9 +15,21 @@ COUNTS = {
     "stays": pl.col("stay_id").n_unique(),
     "patients": pl.col("patient_id").n_unique(),
     "cases": pl.col("stay_id").filter(_POSITIVE).n_unique(),
+    "controls": pl.col("patient_id").filter(~_POSITIVE).n_unique(),
     "positive_samples": _POSITIVE.sum(),
     "negative_samples": (~_POSITIVE).sum(),
 }
+
+
+def split_count(rules: Disclosure, row: dict[str, Any], name: str) -> str:
+    """One of a split's counts, unless it would tell that nearly all of a few patients had one outcome."""
+    if name in ("stays", "patients"):
+        return rules.count(row[name], row["dataset"], row["patients"])
+    cases = min(row["cases"], row["patients"])
+    patients = row["controls"] if name == "negative_samples" else cases
+    if any(rules.tells_outcomes(each, row["patients"], row["dataset"]) for each in (cases, row["patients"] - cases)):
+        return "withheld"
+    return rules.count(row[name], row["dataset"], patients)
 
 
 def split_sizes(data: Path, cells: Sequence[CohortSpec], sources: dict[str, str]) -> pl.DataFrame:

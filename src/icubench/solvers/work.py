@@ -92,7 +92,7 @@ class Work:
             opinions = [stand_in] * len(chunk)
             if model:
                 importance = model.importance()
-                pairs = zip(model.predict(chunk).tolist(), model.contributions(chunk), strict=True)
+                pairs = zip(model.output(chunk).tolist(), model.contributions(chunk), strict=True)
                 opinions = [Opinion(probability, shares, importance) for probability, shares in pairs]
             shown = examples.of(fold, chunk) if examples else [[]] * len(chunk)
             for case, own, opinion in zip(self._cases(chunk), shown, opinions, strict=True):

@@ -1,5 +1,7 @@
 """One task on one dataset, as a job is told of it."""
 
+from typing import Literal
+
 from icubench.config.reading import Settings
 from icubench.core.variables import PULSE
 from icubench.specs.base import JobSpec
@@ -15,9 +17,11 @@ class CohortSpec(Settings):
     variables: tuple[str, ...] = PULSE
     histories: tuple[str, ...] = ()  # the stored summaries that the job may read
     metric: str | None = None  # the task's, where it picks thresholds
+    label_lead_hours: int = 6  # for utility: from a stay's first positive sample to an onset that is not given
 
 
 class DrawsSpec(JobSpec):
+    design: Literal["weighted", "pulse"]
     draws: int
     stays: int
     windows: int

@@ -20,7 +20,7 @@ class Recipe:
     balanced: bool = False  # training and test hold as many positives as negatives, so the threshold is 0.5
     scale: bool | None = None
     metric: str | None = None  # the task's
-    as_paid: bool = False  # samples are weighted by what that metric pays for them
+    utility_weights: bool = False  # samples are weighted by what that metric pays for them
     sees: str | None = None  # the leaderboard's `history`, for a kind that does not read its window
 
 

@@ -60,6 +60,7 @@ class Network(Model):
         torch.manual_seed(context.seed)
         torch.set_flush_denormal(True)  # weight decay leaves many tiny weights, on which CPUs are slow
         self.training: dict[str, Any] = {name: params.get(name, default) for name, default in TRAINING.items()}
+        self.balances_classes = bool(self.training["balance_classes"])
         self.module = self.build({name: value for name, value in params.items() if name not in TRAINING})
         self.curve: list[dict[str, float]] = []
 

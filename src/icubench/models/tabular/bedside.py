@@ -15,6 +15,8 @@ from icubench.models.parameters import check_names
 
 
 class Bedside(Model):
+    gives_risks = True
+
     @property
     def score(self) -> str:
         check_names(self.params, ["score"], "a bedside score")

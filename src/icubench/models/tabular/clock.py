@@ -17,6 +17,8 @@ def _place(features: Features) -> np.ndarray:
 
 
 class Clock(Model):
+    gives_risks = True
+
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         seen, number = np.unique(_place(train), return_inverse=True)
         counts, positives = np.bincount(number), np.bincount(number, labels)

@@ -6,12 +6,14 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
+from icubench.core.errors import InputError
 from icubench.core.parallel import Progress
 from icubench.features.encoding import BATCH_ROWS, Features
 from icubench.models.model import Model, predict_in_batches
 from icubench.models.parameters import check_names
 
 MAX_WHOLE_ROWS = 200_000
+_BAGGING_FRACTIONS = ("bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction")
 DEFAULTS = {
     "objective": "binary",
     "metric": "auc",
@@ -65,7 +67,11 @@ class LightGBM(Model):
         main = {alias: name for name, aliases in known.items() for alias in aliases}
         check_names(self.params, main, "LightGBM")
         ours = DEFAULTS | {"seed": self.context.seed, "num_threads": self.context.threads}
-        return ours | {main[name]: value for name, value in self.params.items()}
+        settings: dict[str, Any] = ours | {main[name]: value for name, value in self.params.items()}
+        bags = any(settings.get(name, 1) < 1 for name in _BAGGING_FRACTIONS)
+        if bags and settings.setdefault("bagging_freq", 1) <= 0:  # LightGBM would ignore the fraction in silence
+            raise InputError("'params.subsample' has no effect while 'subsample_freq' is 0. Remove one of them.")
+        return settings
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         settings = {"bin_construct_sample_cnt": rows_for_bins(len(train))} | self._settings()

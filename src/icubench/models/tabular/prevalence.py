@@ -10,6 +10,8 @@ from icubench.models.model import Model
 
 
 class Prevalence(Model):
+    gives_risks = True
+
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         self.prevalence = float(labels.mean())
 

@@ -1,6 +1,6 @@
 # Each page explains the terms that it uses, at its end and over the headings of its tables.
 full: The test set that holds every sample of the test split.
-small: A test set drawn from the full one, so that an LLM can afford it. Its scores are means over the draws. It is richer in positives than the full set.
+small: A test set drawn from the full one, so that an LLM can afford it. Its samples are weighted, so that its scores estimate the full set's. Under `yaib` it is PULSE's own draw, whose scores do not.
 locked: MIMIC-DOS's balanced test set, with as many samples that worsen as samples that do not.
 pool: MIMIC-DOS's test set at the natural prevalence. It holds every eligible sample except those of the patients used for training and validation.
 sample: One stay at one hour, with the question whether the outcome follows.
@@ -9,7 +9,7 @@ tier: Rows of one tier cannot be told from that tier's best. The next tier start
 one-sided: The method gives nearly always the same answer. It is right in at least 90% of one class and at most 10% of the other.
 tiny: The test set has under 100 patients, or under 20 with the outcome, so its figures are weak evidence.
 synthetic: The stays were generated. Such results show that the workflow runs, and say nothing about patients.
-withheld: The figure rests on so few patients that it is not published.
+withheld: The figure rests on so few patients that it is not published. A method's decisions are withheld where it makes few true or false alarms, or misses few.
 recalibrated: The method's scores were mapped to probabilities on this dataset's validation split. Their order, and so AUROC and AUPRC, stay the same.
 valid: The share of an LLM's answers that could be read. Any other answer counts as the worst one possible.
 weighted: The small test set's samples are weighted back to the full set, which undoes its excess of positives.

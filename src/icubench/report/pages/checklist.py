@@ -7,7 +7,6 @@ import yaml
 
 from icubench.report.blocks import Section, Table
 from icubench.report.inputs import IS_RECALIBRATED, Inputs
-from icubench.report.pages.subgroups import publishable
 
 ITEMS = Path(__file__).parents[1] / "assets" / "tripod.yaml"
 
@@ -18,7 +17,7 @@ def _names_hospitals(inputs: Inputs, dataset: str) -> bool:
 
 
 def _held(inputs: Inputs) -> dict[str, bool]:
-    scored, groups = inputs.board.drop_nulls("tpr"), publishable(inputs)
+    scored, groups = inputs.board.drop_nulls("tpr"), inputs.subgroups
     compared = set(groups.filter(pl.col("group") != pl.col("reference"))["by"])
     return {
         "cohorts": bool(inputs.cells),

@@ -7,9 +7,13 @@ import polars as pl
 from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table
 from icubench.report.cohorts import cohort_sizes
+from icubench.report.disclosure import ROUND_TO
 from icubench.report.flow import cohort_flow
 from icubench.report.inputs import Inputs
+from icubench.report.splits import split_count
 from icubench.report.table_one import table_one
+
+_SIZES = ("stays", "patients", "cases", "positive_samples", "negative_samples")
 
 
 def _quality(inputs: Inputs, dataset: str) -> list[Any]:
@@ -21,7 +25,13 @@ def _quality(inputs: Inputs, dataset: str) -> list[Any]:
         "stays_share", descending=True, maintain_order=True
     )
     common = pl.col("stays_share") * stays >= inputs.min_group
-    shown = coverage.with_columns(stays_share=pl.when(common).then(pl.col("stays_share").round(2)))
+    step = (
+        max(0.01, ROUND_TO / max(inputs.disclosure.shown(stays, dataset), 1))
+        if inputs.disclosure.rounds(dataset)
+        else 0.01
+    )
+    share = ((pl.col("stays_share") / step).round() * step).clip(upper_bound=1)
+    shown = coverage.with_columns(stays_share=pl.when(common).then(share))
     chart = charts.bars(shown, "variable", "stays_share", "Stays measured")
     warned = coverage.filter(pl.col("warning").cast(pl.String).str.len_chars() > 0)
     # A warning may quote the median, which for a rare variable is one patient's value.
@@ -50,13 +60,9 @@ def sections(inputs: Inputs) -> list[Section]:
     sizes, result = inputs.split_sizes, []
     for dataset, about in inputs.datasets.items():
         splits = [
-            {
-                name.replace("_", " ").capitalize(): value
-                if isinstance(value, str)
-                else inputs.disclosure.count(value, dataset)
-                for name, value in row.items()
-            }
-            for row in sizes.filter(pl.col("dataset") == dataset).drop("dataset", "source").to_dicts()
+            {"Task": row["task"], "Split": row["split"]}
+            | {name.replace("_", " ").capitalize(): split_count(inputs.disclosure, row, name) for name in _SIZES}
+            for row in sizes.filter(dataset=dataset).to_dicts()
         ]
         cells = [cell for cell in inputs.cells if cell.dataset == dataset]
         blocks = [
@@ -69,6 +75,6 @@ def sections(inputs: Inputs) -> list[Section]:
             Table(f"splits-{dataset}", "Splits", splits),
             *_quality(inputs, dataset),
         ]
-        text = f"{inputs.disclosure.version(about['version'], dataset)}, under the {about['protocol']} protocol."
+        text = f"{inputs.disclosure.text(about['version'], dataset)}, under the {about['protocol']} protocol."
         result.append(Section(dataset, text, "", blocks))
     return result or [Section("Datasets", "", "No dataset was extracted. See results/logs.", [])]

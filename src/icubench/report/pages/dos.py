@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from icubench.evaluation.results import CELL, ENTRY
 from icubench.features.cohort import Cohort
 from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table, interval, number, share
@@ -16,13 +15,9 @@ BANDS = ("up to 0.3", "0.3 to 0.7", "from 0.7")
 def _overlap(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
     figures = []
     for row in locked.filter(IS_LOCAL, pl.col("auroc_low") < pl.col("auroc_high")).head(6).to_dicts():
-        pooled = inputs.disclosure.pooled(
-            inputs.bins[tuple(row[key] for key in CELL + ENTRY)], 200, inputs.is_synthetic(row["dataset"])
-        )
         band = (pl.col("score") > 0.3).cast(pl.Int8) + (pl.col("score") >= 0.7)
-        counts = pooled.group_by(band=band).agg(
-            Worsens=pl.col("positives").sum(), Stable=(pl.col("n") - pl.col("positives")).sum()
-        )
+        by_band = inputs.points(row, "risk").group_by(band=band)
+        counts = by_band.agg(Worsens=pl.col("positive").sum(), Stable=pl.col("negative").sum())
         counts = pl.DataFrame({"band": range(3)}, {"band": pl.Int8}).join(counts, on="band", how="left").sort("band")
         shares = counts.fill_null(0).select(
             pl.col("Stable", "Worsens") / pl.col("Stable", "Worsens").sum(), band=pl.Series(BANDS)
@@ -41,7 +36,9 @@ def _umaps(inputs: Inputs, locked: pl.DataFrame) -> list[Figure]:
     for cell in inputs.cells if inputs.umap else []:
         rows = locked.filter(pl.col("task") == cell.task, pl.col("dataset") == cell.dataset)
         tiles = binned_umap(Cohort.from_spec(cell), inputs.min_group, inputs.seed) if len(rows) else None
-        if tiles is None:
+        if tiles is not None:
+            tiles = tiles.filter(~inputs.disclosure.is_small())
+        if tiles is None or tiles.is_empty():
             continue
         for value in ("prevalence", "purity"):
             chart = charts.tiles(tiles, value, value.capitalize())

@@ -21,7 +21,7 @@ _IS_TWIN = (IS_RECALIBRATED & pl.col("ranked_by").is_in(["auroc", "auprc"])).fil
 def _best_llm(rows: pl.DataFrame) -> str:
     """For an LLM that does not lead."""
     for row in rows.filter(IS_LLM, ~_IS_TWIN).drop_nulls("rank").head(1).filter(pl.col("rank") > 1).to_dicts():
-        return f" The best LLM is {row['name']}, at rank {row['rank']} with {interval(row, row['ranked_by'])}."
+        return f" The best LLM is {row['name']}, at rank {row['rank']} with {_score(row)}."
     return ""
 
 
@@ -31,26 +31,30 @@ def _card(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> Card:
     if not ranked:
         return Card(title, "No ranking", "", f"{rows['status'][0].capitalize()}.", marks)
     best, rest = ranked[0], ranked[1:]
-    if best["vs_best_high"] is None:
+    if min(best["positive_patients"], best["negative_patients"]) < FEW_CASES:
         text = f"A class has fewer than {FEW_CASES} test patients, which is too few to tell methods apart."
         return Card(title, "No leader", "", text + _best_llm(rows), marks)
-    tied = [row for row in rest if row["vs_best_high"] >= -1e-9]
+    tied = [row for row in rest if row["tier"] == 1 or (row["vs_best_high"] or -1) >= -1e-9]
     if not rest:
         text = "The only method scored here."
     elif tied:
         others = f" and {len(tied) - 1} more" if len(tied) > 1 else ""
         text = f"Within noise: it cannot be told from {tied[0]['name']}{others}."
+    elif rest[0]["vs_best_high"] is None:
+        text = f"More than noise ahead of {rest[0]['name']}."
     else:
         gap = [-rest[0][f"vs_best{end}"] for end in ("", "_high", "_low")]
         text = f"More than noise: {gap[0]:.3f} ({gap[1]:.3f} to {gap[2]:.3f}) ahead of {rest[0]['name']}."
-    figure = f"{METRIC_NAMES[best['ranked_by']]} {interval(best, best['ranked_by'])}"
+    figure = f"{METRIC_NAMES[best['ranked_by']]} {_score(best)}"
     text += _best_llm(rows)
     text += f" Note: {best['notes']}." if best["notes"] else ""
     return Card(title, best["name"], figure, text, marks)
 
 
 def _score(row: dict[str, Any]) -> str:
-    return interval(row, row["ranked_by"]) if row["ranked_by"] else row["status"].partition(":")[0]
+    if not row["ranked_by"]:
+        return str(row["status"].partition(":")[0])
+    return interval(row, row["ranked_by"]) or "withheld"
 
 
 def _by_dataset(inputs: Inputs) -> list[Table]:
@@ -76,6 +80,8 @@ def _by_dataset(inputs: Inputs) -> list[Table]:
 def _row(inputs: Inputs, row: dict[str, Any], ranking: set[str]) -> dict[str, str]:
     marks = ["synthetic"] * (row["data"] == "synthetic") + ["tiny"] * row["tiny"]
     marks += ["one-sided"] * (row["collapsed"] == "true")
+    if row["decisions_withheld"] and not row["withheld"]:
+        marks.append("decisions withheld")
     return {
         "Task": row["task"],
         "Dataset": row["dataset"],
@@ -95,7 +101,6 @@ def _row(inputs: Inputs, row: dict[str, Any], ranking: set[str]) -> dict[str, st
         "Status": row["status"],
         "Notes": row["notes"] or "",
         "SD over folds": number(row["auroc_sd"]) if row["folds"] else "",
-        "AUPRC, weighted": interval(row, "auprc_weighted"),
         "Balanced accuracy": interval(row, "balanced_accuracy"),
         "Kind": row["family"],
         "History": row["history"] or "",
@@ -159,8 +164,8 @@ def sections(inputs: Inputs) -> list[Section]:
         Section(
             "Leaderboard",
             "Brackets hold 95% intervals. Rows of one test set share their samples, and rows of one tier cannot be "
-            "told from that tier's best. An invalid answer counts against its model. The small test set holds more "
-            "positives than its split, which raises AUPRC; the weighted column undoes that. Select a heading to sort.",
+            "told from that tier's best. An invalid answer counts against its model. "
+            "Select a heading to sort.",
             "List a model under `models` in the config.",
             [Table("leaderboard", "", rows, ("Task", "Dataset", "Test set", "Kind"), twins)],
         ),

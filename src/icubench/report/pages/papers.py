@@ -6,8 +6,9 @@ import polars as pl
 
 from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table, dollars, number
-from icubench.report.inputs import IS_FITTED, Inputs, by
+from icubench.report.inputs import IS_LLM, Inputs, by
 from icubench.report.papers import TITLES, paper_tables
+from icubench.report.splits import split_count
 
 USAGE = {
     "tokens_in_per_sample": "Input tokens",
@@ -20,7 +21,7 @@ HEATMAPS = {"pulse_figure26": "auprc", "pulse_figure27": "auroc", "pulse_figure2
 def _cell(inputs: Inputs, row: dict[str, Any], name: str) -> str:
     value = row[name]
     if isinstance(value, int) and not name.startswith("paper_") and name != "cells":
-        return inputs.disclosure.count(value, row["dataset"])
+        return split_count(inputs.disclosure, row, name)
     if name.endswith("cost_per_sample"):
         return dollars(value)
     if isinstance(value, int | float):
@@ -30,7 +31,7 @@ def _cell(inputs: Inputs, row: dict[str, Any], name: str) -> str:
 
 def _figures(inputs: Inputs, name: str, table: pl.DataFrame) -> list[Figure]:
     small = inputs.board.filter(test_set="small").drop_nulls("auroc")
-    marks, datasets = inputs.marks(small), ", ".join(small.filter(~IS_FITTED)["dataset"].unique().sort())
+    marks, datasets = inputs.marks(small), ", ".join(small.filter(IS_LLM)["dataset"].unique().sort())
     method = pl.when(pl.col("method") != "supervised").then("method")
     label = pl.concat_str("model", method, separator=" · ", ignore_nulls=True)
     if metric := HEATMAPS.get(name):
@@ -61,7 +62,10 @@ def _figures(inputs: Inputs, name: str, table: pl.DataFrame) -> list[Figure]:
 def sections(inputs: Inputs) -> list[Section]:
     result = []
     for name, table in paper_tables(inputs).items():
-        rows = [{column.replace("_", " "): _cell(inputs, row, column) for column in row} for row in table.to_dicts()]
+        rows = [
+            {column.replace("_", " "): _cell(inputs, row, column) for column in row if column != "controls"}
+            for row in table.to_dicts()
+        ]
         text = (
             "Columns that start with 'paper' are the published values, on the full databases. "
             "Invalid answers are treated as in the paper: PULSE scores them as 0.5, and CARE leaves them out. "

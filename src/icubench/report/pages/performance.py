@@ -48,7 +48,7 @@ def _operating_point(row: dict[str, Any]) -> dict[str, str]:
 def _operating_points(inputs: Inputs) -> Table:
     usual = Measures().model_dump(include={"specificity", "alarm_rate"})
     fixed = {name: pl.col(f"fixed_{name}").max().fill_null(value) for name, value in usual.items()}
-    rows = inputs.compared.drop_nulls("tpr").with_columns(**fixed)
+    rows = inputs.compared.drop_nulls("rank").with_columns(**fixed)
     return Table("calibration", "", list(map(_operating_point, rows.to_dicts())), FILTERS)
 
 
@@ -56,7 +56,8 @@ def _importance(inputs: Inputs) -> list[Figure | Table]:
     rows, figures = inputs.table("importance").with_columns(NAME).filter(~inputs.disclosure.is_small()), []
     for _, models in by(inputs.main.join(rows, on=CELL + ENTRY, how="semi", maintain_order="left"), *CELL):
         own = rows.join(leaders(models, 2), on=CELL + ENTRY, how="semi", maintain_order="left")
-        own = own.filter(pl.col("variable").is_in(own["variable"].head(MOST_VARIABLES).implode()))
+        largest = own.filter(pl.int_range(pl.len()).over("name") < MOST_VARIABLES)["variable"]
+        own = own.filter(pl.col("variable").is_in(largest.implode()))
         if len(own):
             chart = charts.dots(own, "importance", "AUROC lost", label="variable", colour="name")
             name, title = inputs.naming(models)
@@ -123,8 +124,8 @@ def sections(inputs: Inputs) -> list[Section]:
         Section(
             "Curves",
             f"The best {MODELS_PER_CHART} methods and the best LLM. Each point pools at least {inputs.min_group} "
-            "patients, so a curve is coarser than its metric; one that would contradict it is not drawn. The curves "
-            "of a small test set are at that set's own share of positives.",
+            "patients, and on restricted data that many of either outcome. So a curve is coarser than its metric, and "
+            "one that would contradict it is not drawn.",
             NO_SCORES,
             [*curves, Table("missing-curves", "Not drawn", [row for row in missing if row["Curve"] != "decision"])],
         ),
@@ -139,7 +140,8 @@ def sections(inputs: Inputs) -> list[Section]:
         Section(
             "Decision curves",
             "The net benefit of an alarm for every sample whose probability reaches the threshold. A small test set "
-            "is weighted, and a method that only decides keeps its decisions. `tables/decision_curve.csv` has every "
+            "is weighted, and a method that only decides keeps its decisions. A line breaks where too few patients lie "
+            "between two thresholds. `tables/decision_curve.csv` has every "
             "method and threshold.",
             NO_SCORES,
             [

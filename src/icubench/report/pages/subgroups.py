@@ -8,7 +8,7 @@ from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table, interval
 from icubench.report.curves import leaders
-from icubench.report.inputs import NAME, Inputs, by
+from icubench.report.inputs import Inputs, by
 
 METRICS = {
     **{"auroc": "AUROC", "tpr": "Sensitivity", "tnr": "Specificity", "ppv": "PPV"},
@@ -17,21 +17,13 @@ METRICS = {
 MOST_DRAWN = 20
 
 
-def publishable(inputs: Inputs) -> pl.DataFrame:
-    """Without small groups, and without contrasts from which a small group's figures would follow."""
-    groups = inputs.table("subgroups").with_columns(NAME).filter(~inputs.disclosure.is_small())
-    has_reference = (pl.col("group") == pl.col("reference")).any().over(*CELL, *ENTRY, "by")
-    contrasts = [name for name in groups.columns if "_difference" in name]
-    return groups.with_columns(pl.when(has_reference).then(name).alias(name) for name in (*contrasts, "reference"))
-
-
 def _names(row: dict[str, Any]) -> dict[str, str]:
     where = {"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"]}
     return where | {"Group": row["label"], "Model": row["name"]}
 
 
 def section(inputs: Inputs, scored: pl.DataFrame) -> Section:
-    groups = publishable(inputs).join(scored, on=CELL + ENTRY, how="semi", maintain_order="left")
+    groups = inputs.subgroups.join(scored, on=CELL + ENTRY, how="semi", maintain_order="left")
     groups, figures = groups.with_columns(label=pl.format("{}: {}", "by", "group")), []
     for _, rows in by(scored, *CELL):
         own = groups.drop_nulls("auroc").join(leaders(rows, 2), on=CELL + ENTRY, how="semi", maintain_order="left")

@@ -45,7 +45,7 @@ def _answer(inputs: Inputs, rivals: pl.DataFrame, crossings: pl.DataFrame) -> Ca
 
 
 def _answers(inputs: Inputs) -> list[Card]:
-    crossings = inputs.table("day_zero_crossover").with_columns(NAME, _CURVE)
+    crossings = inputs.crossings.with_columns(NAME, _CURVE)
     free = inputs.board.filter(_IS_RIVAL, pl.col("test_set").is_in(["full", "small"]), local_labels=0)
     cards = []
     for _, rows in by(free.drop_nulls("auroc"), "task", "dataset"):
@@ -55,7 +55,7 @@ def _answers(inputs: Inputs) -> list[Card]:
 
 
 def _curves(inputs: Inputs) -> list[Figure]:
-    curves = inputs.table("day_zero").drop_nulls("auroc").with_columns(_CURVE)
+    curves = inputs.day_zero.drop_nulls("auroc").with_columns(_CURVE)
     figures = []
     for (task, dataset, test_set), rows in by(curves, "task", "dataset", "test_set"):
         here = inputs.board.filter(task=task, dataset=dataset, test_set=test_set)
@@ -72,10 +72,14 @@ def _crossings(inputs: Inputs) -> Table:
     table = [
         {"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"], "Local model": row["curve"]}
         | {"Rival": row["name"], "Rival's AUROC": number(row["auroc"])}
-        | {"Rival's local labels": number(row["local_labels"], 0)}
+        | {
+            "Rival's local labels": inputs.disclosure.count(row["local_labels"], row["dataset"])
+            if row["local_labels"]
+            else "0"
+        }
         | {"Stays to lead": number(row["stays_to_lead"], 0) or "not reached"}
         | {"Stays to lead clearly": number(row["stays_to_lead_clearly"], 0) or "not reached"}
-        for row in inputs.table("day_zero_crossover").with_columns(NAME, _CURVE).to_dicts()
+        for row in inputs.crossings.with_columns(NAME, _CURVE).to_dicts()
     ]
     return Table("day_zero", "When the local model wins", table, ("Task", "Dataset", "Test set"))
 
@@ -117,7 +121,10 @@ def _cautions(inputs: Inputs) -> Table:
     unlinked = [
         f"{dataset} from {origin}: {UNLINKABLE}." for (dataset, origin), _ in by(moved, "dataset", "trained_on")
     ]
-    return Table("transfer-cautions", "Shared patients", [{"Note": note} for note in (*left_out, *unlinked)])
+    # A note's count is of two datasets, so it is written as for the one with the stricter rules.
+    strictest = max(inputs.configured, key=inputs.disclosure.rounds)
+    notes = [{"Note": inputs.disclosure.text(note, strictest)} for note in (*left_out, *unlinked)]
+    return Table("transfer-cautions", "Shared patients", notes)
 
 
 def sections(inputs: Inputs) -> list[Section]:
