@@ -305,6 +305,7 @@ def test_the_viewer_shows_the_scored_decision_and_a_trees_reasons(project):
         Cohort(Path("results/data/toy"), "aki", "aki", 6),
         FittedModel.load("results/models/xgboost/aki/toy"),
     )
+    slope = model.calibration.slope
     # Above a half, and yet below the threshold.
     rows = cohort.rows("test").with_columns(probability=0.6, decision=0, status=pl.lit("ok"))
     write_predictions(Path("results/predictions/xgboost/supervised/aki/toy/toy.parquet"), rows, {"threshold": 0.7})
@@ -312,7 +313,9 @@ def test_the_viewer_shows_the_scored_decision_and_a_trees_reasons(project):
     assert (folder / "toy/aki/index.html").read_text().count("✗ negative") == shown["label"].sum() > 0
     for number, shares in enumerate(model.contributions(cohort.samples(shown)), 1):
         html = (folder / f"toy/aki/{number}.html").read_text()
-        assert "probability of 70% on" in html and re.search(f"Lactate</th><td>. .{abs(shares['lact']):.3f}", html)
+        assert "probability of 70% on" in html and re.search(
+            f"Lactate</th><td>. .{abs(slope * shares['lact']):.3f}", html
+        )
 
 
 @pytest.fixture

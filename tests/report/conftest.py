@@ -38,6 +38,7 @@ RUNS = [
 
 def _write_data(folder):
     hourly, people, samples = toy_tables(600)
+    samples = samples.with_columns(pl.col("label") * (pl.col("patient_id").cast(pl.Int16) % 2).cast(pl.Int8))
     unit = pl.Series([UNIT, "MICU", "MICU"] * 200).scatter([598, 599], "a unit of one patient")
     write_cohort(folder, hourly, people.with_columns(unit=unit, hospital=pl.lit("1")), samples)
     last = samples.unique("stay_id", keep="last", maintain_order=True)

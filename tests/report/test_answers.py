@@ -117,7 +117,7 @@ def test_a_small_sets_calibration_curve_is_weighted_as_its_table_is(run):
 def test_each_models_own_largest_variables_are_drawn(run, tmp_path):
     shutil.copytree(run.tables, tmp_path / "tables")
     (tmp_path / "data").symlink_to(run.tables.parent / "data")
-    first = pl.read_csv(run.tables / "importance.csv").with_columns(dataset=pl.lit("ward"))
+    first = pl.read_csv(run.tables / "importance.csv").with_columns(dataset=pl.lit("ward"), patients=90)
     rows = [
         first.with_columns(trained_on=pl.lit(origin), variable=pl.lit(f"v{number}"))
         for origin, numbers in (("ward", range(20)), ("demo", range(19, -1, -1)))

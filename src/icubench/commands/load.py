@@ -58,7 +58,9 @@ def load(
     """Missing values are filled from the training split, or with `fold` from that fold's training part."""
     if split not in SPLITS:
         raise InputError(f"There is no split '{split}'. {nearest(split, SPLITS)}")
-    cohort = _cohort(Path(results) / "data" / dataset, task, choose(variables or ["pulse"], "load"))
+    folder = Path(results) / "data" / dataset
+    available = [path.name for path in (folder / "columns").glob("*/")]
+    cohort = _cohort(folder, task, choose(variables or ["pulse"], "load", available))
     folds = [each.fold for each in cohort.folds()]
     if fold is not None and fold not in folds:
         remedy = f"Give one of the folds {folds}." if cohort.has_folds else "This task has no folds."

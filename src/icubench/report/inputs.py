@@ -30,7 +30,7 @@ COUNTS = (
 TINY_PATIENTS, TINY_POSITIVE_PATIENTS = 100, 20
 
 IS_LOCAL = (pl.col("trained_on") == pl.col("dataset")) | (pl.col("trained_on") == "none")
-VARIES = (pl.col("auroc") != 0.5) | (pl.col("auroc_high") > 0.5) | (pl.col("auroc_low") < 0.5)
+VARIES = pl.col("auroc") != 0.5  # a constant score has no curve
 _METHOD = pl.col("method").str.strip_suffix("+recalibrated")
 IS_FITTED = _METHOD.is_in(["supervised", "recalibrated", "outside"])
 IS_LLM = ~IS_FITTED & pl.col("calls_per_sample").ne_missing(0)  # the controls call no model
@@ -124,7 +124,6 @@ class Inputs:
             FAMILY,
             status=pl.when(withheld).then(pl.lit("withheld: too few patients")).otherwise("status"),
             tiny=tiny.fill_null(False),
-            notes=pl.when(~withheld).then("notes"),
         )
 
     @cached_property
