@@ -75,7 +75,8 @@ def read_results(manifest: AggregateSpec) -> list[Result]:
             about, detail = metrics["about"], metrics["sets"][name]
             row |= detail["row"] | {"history": about.get("history"), "threshold": about.get("threshold")}
             row["answered_by"] = about.get("answered_by")
-            row |= {"local_labels": metrics.get("local_labels"), "notes": "; ".join(about.get("notes", [])) or None}
+            notes = "; ".join([*planned.notes, *about.get("notes", [])]) or None
+            row |= {"local_labels": metrics.get("local_labels"), "notes": notes}
             aurocs = [value for value in (row.get("auroc"), *(seed.get(name) for seed in seeds)) if value is not None]
             if len(aurocs) > 1:
                 row |= {

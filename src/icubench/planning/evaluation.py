@@ -11,7 +11,7 @@ from icubench import bundled
 from icubench.config.evaluation import Measures
 from icubench.config.models import ModelSpec
 from icubench.config.variables import choose
-from icubench.planning import fingerprint
+from icubench.planning import fingerprint, hindsight
 from icubench.planning.entry import Entry, job_of_log
 from icubench.specs.base import JobSpec
 from icubench.specs.evaluation import AggregateSpec, Curve, ImportanceSpec, MetricsSpec, PagesSpec, PlannedRow, Stored
@@ -96,6 +96,7 @@ class EvaluationPlan:
             sets=tuple(plan.data.sets(entry.dataset)),
             split=plan.tasks[entry.task].own_split.description,
             sees_hour=entry.sees_hour,
+            notes=hindsight.notes(plan, entry),
             test_sets=entry.test_sets,
             logs=tuple(f"results/logs/{job}.log" for job in jobs if job in unfinished),
             metrics=_stored("evaluate", "metrics", entry.stem, self._metrics_spec(entry), unfinished),
@@ -118,7 +119,8 @@ class EvaluationPlan:
             reading = plan.fitted.reading(entry.model, entry.task, entry.trained_on)
             data = [job for name in datasets for job in reading.jobs(name)]
         else:
-            variables = choose(getattr(model, "variables", None) or ["pulse"], entry.model)
+            available = plan.data.available(entry.dataset)
+            variables = choose(getattr(model, "variables", None) or ["pulse"], entry.model, available)
             data = [job for name in datasets for job in plan.data_jobs(name, entry.task, variables)]
         return [*data, *map(job_of_log, entry.logs)]
 

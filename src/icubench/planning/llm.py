@@ -212,15 +212,17 @@ class LlmPlan:
             *([llm_methods.wording_file(has_question)] if method.data == "hourly" else []),
         )
 
-    def _variables(self, file: str, name: str) -> tuple[str, ...]:
-        method = self.method(name)
+    def _variables(self, file: str, name: str, dataset: str) -> tuple[str, ...]:
+        method, available = self.method(name), self._plan.data.available(dataset)
         if method.variables:
-            return choose(method.variables, llm_catalog.origin_of(name))
-        return PULSE if method.data == "dos" else choose(self.model(file).variables, f"config/models/{file}.yaml")
+            return choose(method.variables, llm_catalog.origin_of(name), available)
+        if method.data == "dos":
+            return PULSE
+        return choose(self.model(file).variables, f"config/models/{file}.yaml", available)
 
     def _add(self, job: LlmJob, spec: LlmSpec, name: str, task: str, trained_on: str, dataset: str) -> None:
         plan, method, fitted = self._plan, self.method(name), self.method(name).needs_model
-        seats, variables = self._seats(job.name, spec, name), self._variables(job.name, name)
+        seats, variables = self._seats(job.name, spec, name), self._variables(job.name, name, dataset)
         # Examples are another dataset's patients, and a fitted model's scores derive from them, so its rules hold too.
         self._check_privacy(method, seats, [dataset] if trained_on == UNTRAINED else [dataset, trained_on])
         models = {seated: self.model(seated) for names in seats.values() for seated in names}

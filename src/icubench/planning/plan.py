@@ -40,7 +40,9 @@ class Plan:
         if config.skip_llms:
             self.llms = {}
 
-        self.data = TaskPlan(config.datasets, self.tasks, config.seed)
+        borrows = any((llm.hybrid_trained_on, llm.examples_from) != ("same", "same") for llm in self.llms.values())
+        shares_models = bool(config.transfer or config.pooled or config.day_zero.adapt or borrows)
+        self.data = TaskPlan(config.datasets, self.tasks, config.seed, shares_models)
         reasons = {
             (dataset, task): self.data.why_not(dataset, task) for dataset in self.datasets for task in self.tasks
         }

@@ -51,6 +51,7 @@ class PlannedRow(Settings):
     sets: tuple[str, ...] = ()  # of its source, where the dataset is limited to some
     split: str = ""
     sees_hour: bool | None = None
+    notes: tuple[str, ...] = ()  # the declared ways in which later data may reach it
     seeds: tuple[Stored, ...] = ()
     importance: Stored | None = None
     logs: tuple[str, ...] = ()  # of its unfinished jobs, the first job first
