@@ -25,7 +25,15 @@ RUNS = {"eicu": ("eicu-demo", (1, 10), 80), "mimic_iv": ("mimic-iv-demo", (10, 1
 _SQL_TYPES = {"int": "BIGINT", "number": "DOUBLE", "text": "VARCHAR", "time": "TIMESTAMP"}
 _BARE_SCAN = """SELECT count(COLUMNS(*))
     FROM read_csv(?, columns = ?, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"')"""
-_IDS = ("patientunitstayid", "subject_id", "hadm_id", "stay_id", "specimen_id", "linkorderid")
+_IDS = (
+    "patientunitstayid",
+    "patienthealthsystemstayid",
+    "subject_id",
+    "hadm_id",
+    "stay_id",
+    "specimen_id",
+    "linkorderid",
+)
 
 
 def _replicate_table(path: Path, target: Path, copies: int) -> None:

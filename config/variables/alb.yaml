@@ -2,7 +2,8 @@ label: Albumin
 unit: g/dL
 normal: [3.5, 5]
 plausible: [0.5, 6]
-valid: [0, 6]
+valid: [0.3, 7]
+ricu_valid: [0, 6]
 items:
   mimic_iv:
     - {table: labevents, items: [50862, 53085]}

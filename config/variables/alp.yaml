@@ -2,7 +2,8 @@ label: Alkaline phosphatase
 unit: U/L
 normal: [44, 147]
 plausible: [10, 1200]
-valid: [0, .inf]
+valid: [1, 6000]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [50863, 53086]}

@@ -2,7 +2,8 @@ label: Alanine aminotransferase
 unit: U/L
 normal: [7, 56]
 plausible: [10, 5000]
-valid: [0, .inf]
+valid: [1, 20000]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [50861]}

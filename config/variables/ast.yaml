@@ -2,7 +2,8 @@ label: Aspartate aminotransferase
 unit: U/L
 normal: [10, 40]
 plausible: [10, 8000]
-valid: [0, .inf]
+valid: [1, 40000]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [50878]}

@@ -2,6 +2,8 @@ label: Band neutrophils
 unit: "%"
 normal: [0, 6]
 plausible: [0, 50]
+valid: [0, 100]
+ricu_valid: [-.inf, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [51144]}

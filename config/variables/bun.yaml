@@ -2,7 +2,7 @@ label: Blood urea nitrogen
 unit: mg/dL
 normal: [7, 20]
 plausible: [1, 180]
-valid: [0, 300]
+valid: [0.5, 300]
 ricu_valid: [0, 200]
 items:
   mimic_iv:

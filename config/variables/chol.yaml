@@ -2,4 +2,4 @@ label: Cholesterol
 unit: mg/dL
 normal: [125, 200]
 plausible: [20, 600]
-valid: [0, .inf]
+valid: [10, 2000]

@@ -2,7 +2,8 @@ label: Creatine kinase
 unit: U/L
 normal: [30, 200]
 plausible: [10, 100000]
-valid: [0, .inf]
+valid: [1, 500000]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [50910]}

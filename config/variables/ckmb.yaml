@@ -2,7 +2,8 @@ label: Creatine kinase MB
 unit: ng/mL
 normal: [0, 5]
 plausible: [0, 500]
-valid: [0, .inf]
+valid: [0.01, 2000]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [50911]}

@@ -2,7 +2,7 @@ label: Chloride
 unit: mmol/L
 normal: [96, 106]
 plausible: [70, 140]
-valid: [60, 150]
+valid: [60, 170]
 ricu_valid: [80, 130]
 items:
   mimic_iv:

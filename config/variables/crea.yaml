@@ -2,7 +2,7 @@ label: Creatinine
 unit: mg/dL
 normal: [0.6, 1.3]
 plausible: [0.1, 20]
-valid: [0, 30]
+valid: [0.1, 30]
 ricu_valid: [0, 15]
 items:
   mimic_iv:

@@ -2,7 +2,8 @@ label: C-reactive protein
 unit: mg/L
 normal: [0, 10]
 plausible: [0, 500]
-valid: [0, .inf]
+valid: [0.01, 900]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [50889], unit: mg/dl, factor: 10}

@@ -2,7 +2,8 @@ label: Diastolic blood pressure
 unit: mmHg
 normal: [60, 80]
 plausible: [10, 200]
-valid: [0, 200]
+valid: [5, 200]
+ricu_valid: [0, 200]
 items:
   mimic_iv:
     - {table: chartevents, items: [220051, 220180]}

@@ -14,5 +14,6 @@ items:
     - {table: inputevents_cv, items: [30042, 30306]}
   eicu:
     - {table: infusiondrug, pattern: ^dobu}
+    - {table: infusiondrug, pattern: '^volume \(ml\) dobu', only: corrected}
   hirid:
     - {table: pharma_records, items: [426]}

@@ -15,3 +15,4 @@ items:
     - {table: inputevents_cv, items: [30125], only: ricu}  # milrinone
   eicu:
     - {table: infusiondrug, pattern: ^dopa}
+    - {table: infusiondrug, pattern: '^volume \(ml\) dopa', only: corrected}

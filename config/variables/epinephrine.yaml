@@ -15,6 +15,6 @@ items:
     - {table: inputevents_cv, items: [30044]}  # in mcg/min
   eicu:
     - {table: infusiondrug, pattern: '^epi( |n)'}
-    - {table: infusiondrug, pattern: ^adrenalin, only: corrected}
+    - {table: infusiondrug, pattern: '^adrenalin|^volume \(ml\) epineph', only: corrected}
   hirid:
     - {table: pharma_records, items: [71, 1000649, 1000650, 1000655, 1000750]}

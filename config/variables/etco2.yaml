@@ -2,4 +2,4 @@ label: End-tidal CO2
 unit: mmHg
 normal: [35, 45]
 plausible: [5, 100]
-valid: [0, 150]
+valid: [1, 150]

@@ -2,7 +2,8 @@ label: Fibrinogen
 unit: mg/dL
 normal: [200, 400]
 plausible: [30, 1100]
-valid: [0, 1500]
+valid: [10, 2000]
+ricu_valid: [0, 1500]
 items:
   mimic_iv:
     - {table: labevents, items: [51214]}

@@ -2,7 +2,7 @@ label: Glucose
 unit: mg/dL
 normal: [70, 140]
 plausible: [25, 1000]
-valid: [0, 2000]
+valid: [5, 2000]
 ricu_valid: [0, 1000]
 items:
   mimic_iv:

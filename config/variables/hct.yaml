@@ -2,4 +2,4 @@ label: Hematocrit
 unit: "%"
 normal: [36, 50]
 plausible: [10, 70]
-valid: [0, 100]
+valid: [5, 80]

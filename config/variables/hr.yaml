@@ -2,7 +2,8 @@ label: Heart rate
 unit: bpm
 normal: [60, 100]
 plausible: [20, 320]
-valid: [0, 300]
+valid: [10, 300]
+ricu_valid: [0, 300]
 items:
   mimic_iv:
     - {table: chartevents, items: [220045]}

@@ -2,7 +2,8 @@ label: Potassium
 unit: mmol/L
 normal: [3.5, 5]
 plausible: [1, 9]
-valid: [0, 10]
+valid: [1, 12]
+ricu_valid: [0, 10]
 items:
   mimic_iv:
     - {table: labevents, items: [50971]}

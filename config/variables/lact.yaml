@@ -2,7 +2,8 @@ label: Lactate
 unit: mmol/L
 normal: [0.5, 2]
 plausible: [0.1, 20]
-valid: [0, 50]
+valid: [0.05, 50]
+ricu_valid: [0, 50]
 items:
   mimic_iv:
     - {table: labevents, items: [50813]}

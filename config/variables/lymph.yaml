@@ -6,6 +6,7 @@ valid: [0, 100]
 items:
   mimic_iv:
     - {table: labevents, items: [51244]}
+    - {table: labevents, items: [51245], only: corrected}
   mimic_iii:
     - {table: labevents, items: [51244]}
   eicu:

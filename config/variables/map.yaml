@@ -2,7 +2,8 @@ label: Mean arterial pressure
 unit: mmHg
 normal: [65, 100]
 plausible: [20, 250]
-valid: [0, 250]
+valid: [10, 250]
+ricu_valid: [0, 250]
 items:
   mimic_iv:
     - {table: chartevents, items: [220052, 220181, 225312]}

@@ -2,7 +2,8 @@ label: Mean corpuscular hemoglobin
 unit: pg
 normal: [27, 33]
 plausible: [15, 45]
-valid: [0, .inf]
+valid: [10, 60]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [51248]}

@@ -2,7 +2,7 @@ label: Sodium
 unit: mmol/L
 normal: [135, 145]
 plausible: [90, 170]
-valid: [100, 185]
+valid: [100, 200]
 ricu_valid: [110, 165]
 items:
   mimic_iv:

@@ -15,6 +15,6 @@ items:
     - {table: inputevents_cv, items: [30047]}  # in mcg/min
   eicu:
     - {table: infusiondrug, pattern: ^norepi}
-    - {table: infusiondrug, pattern: ^levophed, only: corrected}
+    - {table: infusiondrug, pattern: '^levophed|\blevo\b|^volume \(ml\) (norepi|levophed)', only: corrected}
   hirid:
     - {table: pharma_records, items: [1000462, 1000656, 1000657, 1000658]}

@@ -14,3 +14,4 @@ items:
     - {table: inputevents_cv, items: [30127, 30128]}
   eicu:
     - {table: infusiondrug, pattern: '^(phenylephrine|neo.?syn)'}
+    - {table: infusiondrug, pattern: '^volume \(ml\) phenyleph', only: corrected}

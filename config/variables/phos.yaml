@@ -2,7 +2,8 @@ label: Phosphate
 unit: mg/dL
 normal: [2.5, 4.5]
 plausible: [0.5, 15]
-valid: [0, 40]
+valid: [0.1, 40]
+ricu_valid: [0, 40]
 items:
   mimic_iv:
     - {table: labevents, items: [50970]}

@@ -2,7 +2,7 @@ label: Platelets
 unit: K/uL
 normal: [150, 450]
 plausible: [10, 1500]
-valid: [0, 2500]
+valid: [1, 2500]
 ricu_valid: [5, 1200]
 items:
   mimic_iv:

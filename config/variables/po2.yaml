@@ -2,7 +2,7 @@ label: PaO2
 unit: mmHg
 normal: [75, 100]
 plausible: [40, 600]
-valid: [40, 700]
+valid: [20, 720]
 ricu_valid: [40, 600]
 items:
   mimic_iv:

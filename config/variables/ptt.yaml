@@ -2,7 +2,8 @@ label: Partial thromboplastin time
 unit: s
 normal: [25, 35]
 plausible: [10, 250]
-valid: [0, .inf]
+valid: [10, 300]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [51275]}

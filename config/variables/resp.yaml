@@ -2,7 +2,8 @@ label: Respiratory rate
 unit: /min
 normal: [12, 20]
 plausible: [4, 80]
-valid: [0, 120]
+valid: [1, 120]
+ricu_valid: [0, 120]
 items:
   mimic_iv:
     - {table: chartevents, items: [220210, 224690]}

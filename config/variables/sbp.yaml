@@ -2,7 +2,8 @@ label: Systolic blood pressure
 unit: mmHg
 normal: [90, 120]
 plausible: [30, 300]
-valid: [0, 300]
+valid: [20, 300]
+ricu_valid: [0, 300]
 items:
   mimic_iv:
     - {table: chartevents, items: [220050, 220179]}

@@ -2,7 +2,8 @@ label: Temperature
 unit: °C
 normal: [36.5, 37.5]
 plausible: [30, 42]
-valid: [32, 42]
+valid: [28, 44]
+ricu_valid: [32, 42]
 items:
   mimic_iv:
     - {table: chartevents, items: [223762]}

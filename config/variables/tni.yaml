@@ -2,4 +2,4 @@ label: Troponin I
 unit: ng/mL
 normal: [0, 0.04]
 plausible: [0, 1000]
-valid: [0, .inf]
+valid: [0, 900]

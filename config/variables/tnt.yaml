@@ -2,7 +2,8 @@ label: Troponin T
 unit: ng/mL
 normal: [0, 0.014]   # PULSE's upper limit of 14 is in ng/L
 plausible: [0, 1000]
-valid: [0, .inf]
+valid: [0, 200]
+ricu_valid: [0, .inf]
 items:
   mimic_iv:
     - {table: labevents, items: [51003]}

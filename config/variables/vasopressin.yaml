@@ -14,5 +14,6 @@ items:
     - {table: inputevents_cv, items: [30051]}
   eicu:
     - {table: infusiondrug, pattern: ^vasopressin}
+    - {table: infusiondrug, pattern: '/vaso\b|^volume \(ml\) vasopressin', only: corrected}
   hirid:
     - {table: pharma_records, items: [112, 113]}

@@ -162,7 +162,7 @@ def demo(reference, tmp_path_factory):
     return run("mimic_iv", reference / "data/mimic-iv-demo", tmp_path_factory.mktemp("demo"))
 
 
-@pytest.mark.parametrize("key", Protocol.model_fields)
+@pytest.mark.parametrize("key", [key for key in Protocol.model_fields if key != "small_test_set"])  # a later stage's
 def test_each_choice_of_a_protocol_changes_a_result(demo, tmp_path, key):
     usual = load_protocol("prospective")
     other = usual.model_copy(update={key: (load_protocol("yaib").model_dump() | {"max_hours": 48})[key]})

@@ -7,7 +7,7 @@ from icubench.clinical.sofa_ricu import hourly_sofa
 from icubench.core.schemas import KEY
 from icubench.core.variables import FOR_SEPSIS
 
-INPUTS = ["crea", "urine", "po2", "fio2", "plt", "bili", "map", *FOR_SEPSIS]
+INPUTS = ["crea", "urine", "po2", "fio2", "plt", "bili", "map", "ventilation", *FOR_SEPSIS]
 COURSE_HOURS, MAX_PAUSE_HOURS = 72, 24
 
 

@@ -28,7 +28,7 @@ def _hours_of(spans: pl.DataFrame, limits: pl.DataFrame) -> pl.DataFrame:
     return spans.with_columns(hour=pl.int_ranges(first, last + 1, dtype=pl.Int32)).explode("hour")
 
 
-def _ventilation(events: pl.DataFrame, as_ricu: bool) -> pl.DataFrame:
+def _ventilation_as_ricu(events: pl.DataFrame) -> pl.DataFrame:
     """Charted spans, and starts that last until the next end: 6 hours at most, and half an hour at least."""
     starts = rows_of(events, "vent_start").select(*KEY, "minute").unique().sort("minute")
     ends = rows_of(events, "vent_end").select("stay_id", end_minute="minute").sort("end_minute")
@@ -37,12 +37,19 @@ def _ventilation(events: pl.DataFrame, as_ricu: bool) -> pl.DataFrame:
         allow_exact_matches=False, check_sortedness=False,
     )  # fmt: skip
     # Without an end, ricu adds the start's time to the 6 hours.
-    spans = spans.with_columns(pl.col("end_minute").fill_null(pl.col("minute") * (2 if as_ricu else 1) + 360))
+    spans = spans.with_columns(pl.col("end_minute").fill_null(pl.col("minute") * 2 + 360))
     spans = spans.filter(pl.col("end_minute") - pl.col("minute") >= 30)
     spans = pl.concat([spans, rows_of(events, "vent").select(spans.columns)])
-    if as_ricu:  # it also rounds the length down to hours, and lets earlier spans run on to admission
-        last_hour = pl.col("hour") + (pl.col("end_minute") - pl.col("minute")) // 60
-        spans = spans.with_columns(end_minute=last_hour.clip(lower_bound=0) * 60)
+    # It also rounds the length down to hours, and lets earlier spans run on to admission.
+    last_hour = pl.col("hour") + (pl.col("end_minute") - pl.col("minute")) // 60
+    return spans.with_columns(end_minute=last_hour.clip(lower_bound=0) * 60)
+
+
+def _ventilation(events: pl.DataFrame, as_ricu: bool) -> pl.DataFrame:
+    if as_ricu:
+        spans = _ventilation_as_ricu(events)
+    else:
+        spans = rows_of(events, "ventilation").with_columns(pl.col("end_minute") - 1)
     return spans.group_by(KEY).agg(pl.col("end_minute").max())
 
 

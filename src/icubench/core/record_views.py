@@ -10,7 +10,9 @@ NAMES = ("stays", "events", "hourly")
 AT_ADMISSION = {
     **dict.fromkeys(("patient_id", "sex", "unit", "admission_type", "race"), "varchar"),
     **dict.fromkeys(("age", "admitted", "baseline_crea"), "double"),
-    **dict.fromkeys(("stay_number", "hospital_stay", "hospital_minute", "baseline_crea_hour"), "bigint"),
+    **dict.fromkeys(
+        ("stay_number", "hospital_stay", "hospital_minute", "charting_period", "baseline_crea_hour"), "bigint"
+    ),
     "admission_time": "timestamp",
     **dict.fromkeys(map(charts, SPANS), "boolean"),
 }

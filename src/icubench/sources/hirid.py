@@ -149,7 +149,8 @@ def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
     ):
         add_labs(records, _OBSERVED, results, "variableid")
     _airway(records, numbers("airway"))
-    weights = rows.filter(variable == "weight").group_by("stay_id").agg(weight=pl.col("value").median())
+    weights = rows.filter(variable == "weight").with_columns(records.as_weight(pl.col("value")))
+    weights = weights.group_by("stay_id").agg(weight=pl.col("value").median())
     given = given.rename({"givendose": "value"})
     _drugs(records, prepared(_GIVEN, given, "givenat", pl.col("recordstatus") & _INVALIDATED, "doseunit"), weights)
     return records

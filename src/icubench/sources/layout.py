@@ -26,6 +26,11 @@ class Table(Settings):
     generic_items: dict[str, str] = {}  # an item that says nothing, and the column that then names it
     also: list[int] = []
     keep_all: bool = False
+    devices: list[int | str] = []  # items that name any oxygen device, so that a row alone shows no ventilation
+    # Which of a hospital's rows show that it charts a span, so that an hour without one is 0.
+    shows_charting: Literal["any_row", "its_items", "no_row"] = "any_row"
+    may_be_absent: bool = False  # the whole table
+    recorded_for: str | None = None  # an id of the stays: note those that have no row at all
     antibiotics: bool = False  # also keep the drugs of antibiotics.yaml
     antibiotic_codes: list[int] = []
     antibiotic_class: int | None = None
@@ -44,6 +49,7 @@ class Layout(Settings):
     stays: str  # the table with one row a stay
     about_stays: list[str] = []  # the other tables that stays are made of
     hospital: str | None = None  # the stays' column, where hospitals differ in which tables they fill
+    together: str | None = None  # the stays' column whose stays must lie in one shard
     versions: dict[int, str]  # by the number of stays
     demo: str | None = None
     cultures: bool = False  # whether they are charted well enough to define suspected infection
@@ -151,8 +157,9 @@ def find_tables(folder: Path, source: str) -> dict[str, list[Path]]:
 
 
 def require_tables(folder: Path, source: str) -> dict[str, list[Path]]:
-    found, title = find_tables(folder, source), bare_layout(source).title
-    missing = [table for table, files in found.items() if not files]
+    found, layout = find_tables(folder, source), bare_layout(source)
+    title = layout.title
+    missing = [table for table, files in found.items() if not (files or layout.tables[table].may_be_absent)]
     if len(missing) > len(found) / 2:
         raise InputError(
             f"{folder} does not hold {title}: it lacks {', '.join(missing)}. "

@@ -1,15 +1,18 @@
 """The staged stays and events of a source that is no public database, as records."""
 
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
 from icubench.config.mapping import LABEL_INPUTS
 from icubench.config.protocols import Extraction
-from icubench.config.variables import VARIABLES, Catalog
+from icubench.config.variables import BODY, IN_EVERY_DATASET, Catalog
 from icubench.core.events import VARIABLE, named
 from icubench.core.variables import LABS, OWN, charts
 from icubench.sources.labs import add_labs
+from icubench.sources.limits import limited_stays
 from icubench.sources.quality import NOT_MAPPED, Dropped
 from icubench.sources.records import Records, for_sofa, minutes, or_any_dose
 from icubench.sources.shards import Shard
@@ -47,6 +50,7 @@ def _add_for_sepsis(records: Records, events: pl.DataFrame) -> None:
     ventilated = events.filter(variable="ventilation", value=1)
     records.add_marks("events", ventilated.filter(~has_end), "vent_start")
     records.add_spans("events", ventilated.filter(has_end).with_columns(named("vent")))
+    records.add_spans("events", events.filter(variable="intubated"))
     doses = events.filter(variable == "abx").with_columns(pl.col("end").fill_null(pl.col("minute") + 1))
     for name in ("abx", "abx_ricu"):
         records.add_spans("events", doses.with_columns(named(name)))
@@ -56,17 +60,21 @@ def records_of(
     stays: pl.DataFrame, events: pl.DataFrame, about: dict[str, Any], choices: Extraction, variables: Catalog
 ) -> Records:
     """Stays have `los_minutes`. Events have minute, known_minute and end, and may have the `name` of their test."""
+    outside: Dropped = Counter()
+    if choices.corrected:
+        stays, outside = limited_stays(stays)
     last_seen = events.group_by("stay_id").agg(last_seen=pl.col("minute").max())
+    antibiotics = events.filter(pl.col("variable").is_in(["antibiotic", "abx"]))
     # A stay without an end is still going on: it can be scored up to its last event, but has no label.
     stays = stays.join(last_seen, on="stay_id", how="left").with_columns(
         ongoing=pl.col("los_minutes").is_null(),
         los_minutes=pl.coalesce("los_minutes", "last_seen"),
         admitted=pl.col("admission_time").dt.epoch("s") if about["true_dates"] else None,
+        charts_drugs=pl.col("stay_id").is_in(antibiotics["stay_id"].implode()),
     )
-    records = Records(_with_deaths(stays), choices, variables)
+    records = Records(_with_deaths(stays), choices, variables, dropped=outside)
     records.mark_charted(lambda name: name in about["mapped"])
-    for name in sorted({"height", "weight"} & set(stays.columns)):
-        records.add_column("stays", stays.with_columns(minute=pl.lit(0, pl.Int32)), name, name)
+    records.add_body("stays", stays)
     variable, value = pl.col("variable"), pl.col("value")
     ours = by_distinct(
         events["variable"], lambda names: names.replace(about["read_as"]).replace(LABEL_INPUTS).cast(VARIABLE)
@@ -76,7 +84,7 @@ def records_of(
     events = records.timed(
         "events", events.with_columns(value=pl.when(is_state).then(value.ne_missing(0)).otherwise(value))
     )
-    lasts = variable.is_in([*records.lasting, "abx"])
+    lasts = variable.is_in([*records.lasting, "abx", "intubated"])
     records.count("events", events.filter(~lasts, pl.col("end").is_not_null()), "kept: an end, of what is no span")
     records.add_lasting("events", events.filter(variable.is_in(records.lasting)))
     _add_for_sepsis(records, events.filter(lasts))
@@ -88,24 +96,25 @@ def records_of(
     return records
 
 
-def _per_kg(events: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+def _per_kg(events: pl.DataFrame, stays: pl.DataFrame, choices: Extraction) -> pl.DataFrame:
     """Doses for the whole patient, by the weight that was last known. `no_weight` marks those without one."""
-    weights = events.filter(variable="weight").select("stay_id", "minute", weight="value")
-    if "weight" in stays.columns:
-        weights = pl.concat([stays.select("stay_id", minute=pl.lit(-(2**30), pl.Int32), weight="weight"), weights])
-    weights = weights.filter(pl.col("weight").is_between(*VARIABLES["weight"].valid)).sort("minute", "weight")
-    doses = (
-        events.filter("per_patient")
-        .sort("minute")
-        .join_asof(weights, on="minute", by="stay_id", check_sortedness=False)
-    )
+    # Records of their own, so that a weight passes the same limits as ever, and is counted only once.
+    body = Records(stays, choices, IN_EVERY_DATASET)
+    body.add_body("stays", stays, minute=1 - 2**30)
+    body.add("events", events.filter(pl.col("variable").is_in(list(BODY))).cast({"variable": VARIABLE}))
+    doses = body.with_weights(events.filter("per_patient"))
     doses = doses.with_columns(rate="value", value=pl.col("value") / pl.col("weight"))
     return doses.with_columns(
         value=or_any_dose(pl.col("rate")), no_weight=pl.col("weight").is_null() & (pl.col("rate") > 0)
     )
 
 
-def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
+def read(
+    shard: Shard,
+    choices: Extraction,
+    variables: Catalog,
+    mended: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone,
+) -> Records:
     """Of a source with a mapping. Staged stays have `intime` and `outtime`; `Linker.linked` makes the events."""
     about, stays = (
         shard.about,
@@ -113,8 +122,8 @@ def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
     )
     times = dict.fromkeys(("minute", "known_minute", "end", "replaced_minute", "name"), pl.lit(0, pl.Int32))
     nothing = stays.clear().select("stay_id", variable=pl.lit(""), value=0.0, per_patient=False, **times)
-    events = shard.read("events") if shard.has("events") else nothing
-    doses = _per_kg(events, stays)
+    events = mended(shard.read("events")) if shard.has("events") else nothing
+    doses = _per_kg(events, stays, choices)
     events = (
         pl.concat([events.filter(~pl.col("per_patient")), doses.select(events.columns)]) if doses.height else events
     )

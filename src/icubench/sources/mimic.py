@@ -112,6 +112,7 @@ class Mimic:
             admission_time=pl.col("intime"),
             los_minutes=minutes("outtime"),
             death_minute=minutes("deathtime"),
+            charts_drugs=~pl.col("hadm_id").is_in(shard.about["unrecorded"]["prescriptions"]),
         )
         self.records = Records(self.stays, choices, variables, guesses_scales=True)
         self.records.mark_charted(lambda name: bool(variables[name].items_of(source)))
@@ -154,8 +155,10 @@ class Mimic:
         )
         tube = self.in_stay("chartevents", tube).select("stay_id", named("intubated"), "minute", end="minute")
         self.records.add_spans("chartevents", tube)
-        numbers = rows.select("stay_id", "itemid", "charttime", "valueuom", value="valuenum")
-        self.records.add("chartevents", self.in_stay("chartevents", self.mapped("chartevents", numbers, "valueuom")))
+        name, layout = "chartevents", self.layout.tables["chartevents"]
+        rows = rows.select("stay_id", "itemid", "charttime", "valueuom", value="valuenum", text="value")
+        rows = self.records.with_devices(name, self.mapped(name, rows, "valueuom"), layout, "text")
+        self.records.add(name, self.in_stay(name, rows.drop("text")))
 
     def labs(self, rows: pl.DataFrame, specimen_item: int, specimen: list[str]) -> None:
         kinds = rows.filter(pl.col("itemid") == specimen_item)
@@ -188,7 +191,10 @@ class Mimic:
         rows, unit, weight = rows.with_columns(end=minutes("endtime")), pl.col("rateuom"), pl.col("patientweight")
         # mimic-code takes a rate in mg/kg/min beside a weight of 1 to be in mcg/kg/min.
         as_it_is = unit.is_null() | ((unit == "mg/kg/min") & weight.eq_missing(1))
-        dosed = rows.with_columns(pl.when(as_it_is).then("value").otherwise(dose(self.records.variables, unit, weight)))
+        converted = dose(self.records.variables, unit, self.records.as_weight(weight))
+        dosed = rows.with_columns(pl.when(as_it_is).then("value").otherwise(converted))
+        if self.choices.corrected:
+            dosed = self.records.with_any_dose(name, dosed, pl.col("rate"))
         self.records.add_lasting(name, dosed)
         pressors = for_sofa(dosed if self.choices.corrected else rows)
         self.records.add_spans(name, pl.concat([pressors, rows.filter(variable="abx_ricu")]))

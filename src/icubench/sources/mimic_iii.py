@@ -6,12 +6,10 @@ from icubench.config.protocols import Extraction
 from icubench.config.variables import Catalog
 from icubench.sources.doses import dose
 from icubench.sources.mimic import Mimic, table
-from icubench.sources.quality import NOT_MAPPED
 from icubench.sources.records import Records
 from icubench.sources.shards import Shard
 
 _NOT_PER_KG = [30044, 30047, 30127]
-_OXYGEN_DEVICES, _VENTILATORS = [467, 469, 226732], "(?i)ventilator|endotracheal|bipap|cpap"
 
 
 def _carevue_infusions(mimic: Mimic) -> None:
@@ -36,15 +34,13 @@ def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
         table(shard, "icustays")
         .join(table(shard, "patients"), on="subject_id", how="left")
         .with_columns(age=(days / 365).clip(upper_bound=90), admitted=pl.col("dbsource") == "metavision")
+        # CareVue's first years have no prescriptions. Dates are shifted, so only the admission itself can tell.
+        .with_columns(charting_period=pl.when(~pl.col("admitted")).then("hadm_id"))
     )
     mimic = Mimic(shard, "mimic_iii", choices, variables, stays)
     chart, infusions = mimic.table("chartevents"), mimic.table("inputevents_mv")
     if choices.corrected:
         chart = mimic.records.keep("chartevents", chart, pl.col("error").ne_missing(1), "marked as an error")
-        ventilator = pl.col("itemid").is_in(_OXYGEN_DEVICES) & pl.col("value").str.contains(_VENTILATORS)
-        chart = mimic.records.keep(
-            "chartevents", chart, ventilator.ne_missing(True), NOT_MAPPED
-        )  # no end of ventilation
         given = pl.col("statusdescription").ne_missing("Rewritten")
         infusions = mimic.records.keep("inputevents_mv", infusions, given, "rewritten order")
     mimic.chart(chart)

@@ -14,6 +14,10 @@ NOT_MAPPED = "not mapped"
 NO_ICU_STAY = "patient never in the ICU"
 FAR = "far from any ICU stay"
 OUTSIDE = "outside the hourly grid"
+OUT_OF_RANGE = "out of range"
+STEP_DOWN = "a step-down unit, which is no ICU"
+MOVED = "kept: a move to another ICU, as a part of the stay before"
+NO_DEVICE = "names no known oxygen device"
 BOUND = "kept: a limit such as <0.01, read as its number"
 RESCALED = "kept: a fraction or Fahrenheit, converted"
 REVISED = "kept: replaced by a revision, and unused from then on"
@@ -27,10 +31,10 @@ NO_WEIGHT = "kept: urine without a weight, so oliguria cannot be judged"
 NO_KIDNEY_VALUES = "kept: neither creatinine nor 6 hours of urine, so AKI cannot be judged"
 # What follows from the definitions or from the source's own flags. Any other reason is said in a warning.
 _EXPECTED = {
-    *(NOT_MAPPED, NO_ICU_STAY, FAR, OUTSIDE, RESCALED, REVISED, NOT_SYSTEMIC),
+    *(NOT_MAPPED, NO_ICU_STAY, FAR, OUTSIDE, RESCALED, REVISED, NOT_SYSTEMIC, STEP_DOWN, MOVED, NO_DEVICE),
     *("venous gas", "admission without ICU stay", "invalidated or not measured", "cancelled", "rewritten order"),
     *("marked as an error", "no dose given", ELSEWHERE, NO_VALUE),
-    *(NO_WEIGHT, NO_KIDNEY_VALUES),  # the AKI task warns of these, for its own cohort
+    *(NO_WEIGHT, NO_KIDNEY_VALUES),  # the AKI task counts these, for its own cohort
 }
 _MIN_ROWS = 20
 # Where an ICU's median can lie, for variables that are seldom normal there or have no normal range.
@@ -112,7 +116,7 @@ def coverage_table(hourly: Path, dropped: Dropped, further: tuple[str, ...] = ()
         column = read(name)
         values = column.drop_nulls()
         quantiles = values.quantile([0.01, 0.5, 0.99]) if values.len() else [None] * 3
-        outside = sum(n for (_, variable, why), n in dropped.items() if (variable, why) == (name, "out of range"))
+        outside = sum(n for (_, variable, why), n in dropped.items() if (variable, why) == (name, OUT_OF_RANGE))
         shares = np.logical_or.reduceat(column.is_not_null().to_numpy(), starts).sum() / count, values.len() / hours
         rows.append((name, *shares, *quantiles, _warning(name, values, quantiles[1], outside)))
     numbers = dict.fromkeys(["stays_share", "hours_share", "q01", "q50", "q99"], pl.Float64)

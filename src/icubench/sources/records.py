@@ -19,8 +19,10 @@ from icubench.config.reading import read_yaml
 from icubench.config.variables import Catalog
 from icubench.core.events import PRESSORS, VARIABLE, complete, named
 from icubench.core.variables import EVENT_NAMES, SOFA_DRUGS, charts
+from icubench.sources.devices import with_ventilation
 from icubench.sources.layout import CONCEPTS, Concept, Table, antibiotics
-from icubench.sources.quality import NO_DOSE, NOT_MAPPED, RESCALED
+from icubench.sources.limits import ADULT, LEAST_WEIGHT, contradictions, is_too_small, limited_stays
+from icubench.sources.quality import NO_DEVICE, NO_DOSE, NOT_MAPPED, OUT_OF_RANGE, RESCALED
 from icubench.sources.spans import episodes, held
 
 # The columns of a source's stays besides stay_id. Those that it cannot give are null.
@@ -39,7 +41,8 @@ STAY_COLUMNS = {
     "admission_type": pl.String(),
     "race": pl.String(),
     "stay_number": pl.Int64(),
-    "charts_drugs": pl.Boolean(),
+    "charts_drugs": pl.Boolean(),  # whether any drug is recorded for this stay
+    "charting_period": pl.Int64(),  # a hospital records the drugs of all stays that share it, or of none
     "ongoing": pl.Boolean(),
     "died_icu": pl.Boolean(),  # null where the outcome is not recorded
     "died_hospital": pl.Boolean(),
@@ -67,7 +70,7 @@ def _in_our_scale() -> pl.Expr:
     return (
         pl.when(variable == "fio2", value.is_between(0.21, 1))
         .then(value * 100)
-        .when(variable == "temp", value.is_between(89.6, 107.6))
+        .when(variable == "temp", value.is_between(82.4, 111.2))
         .then((value - 32) / 1.8)
         .round(6)
     )
@@ -169,12 +172,18 @@ class Records:
             for name, kind in (STAY_COLUMNS | named_hospitals).items()
         ]
         self.stays = self.stays.select("stay_id", *columns).sort("stay_id")
+        if self.choices.corrected:
+            self.stays, outside = limited_stays(self.stays)
+            self.dropped.update(outside)
+        self._adults = self.stays.filter(pl.col("age") >= ADULT)["stay_id"]
         self.lasting = [name for name, spec in self.variables.items() if spec.span]
         self._states = [name for name, spec in self.variables.items() if spec.span == "state"]
         self._charted: list[pl.DataFrame] = []
         self._ranges = _other_ranges() | {
             name: spec.limits(self.choices.corrected) for name, spec in self.variables.items()
         }
+        if self.choices.corrected:
+            self._ranges |= {ours: self._ranges[drug] for drug, ours in SOFA_DRUGS.items() if drug in self._ranges}
         self.mark_charted(lambda name: False)
 
     @cached_property
@@ -190,8 +199,12 @@ class Records:
         has_end = pl.col("end").is_not_null() & value.ne_missing(0)
         hold = _by_variable({name: spec.hold_minutes for name, spec in self.variables.items()}, 0).cast(pl.Int64)
         timed = rows.filter(has_end).with_columns(pl.col("end").clip(minute + 1, 2**30))
-        spans = pl.concat([held(rows.filter(~has_end), hold), timed], how="diagonal").drop("line")
         is_state = pl.col("variable").is_in(self._states)
+        # A state's charted end also ends what a row without one still holds.
+        ends = timed.filter(is_state).with_columns(minute="end", value=0.0)
+        untimed = pl.concat([rows.filter(~has_end), ends], how="vertical_relaxed")
+        spans = pl.concat([held(untimed, pl.coalesce("hold", hold)), timed], how="diagonal_relaxed")
+        spans = spans.drop("line", "hold")
         return [spans.filter(~is_state), episodes(spans.filter(is_state))]
 
     def _as_events(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -244,11 +257,48 @@ class Records:
             rows = rows.filter(found | ~pl.col(str(table.item)).is_in(table.also))
         return self.keep(name, rows, found, NOT_MAPPED)
 
+    def with_devices(self, name: str, rows: pl.DataFrame, table: Table, text: str) -> pl.DataFrame:
+        """Of mapped rows, those of `ventilation` are on or off by their `text`. Those that say neither are counted."""
+        if not self.choices.corrected:
+            return rows
+        item = pl.col(str(table.item))
+        item = item.str.strip_chars() if rows.schema[str(table.item)] == pl.String else item
+        rows = with_ventilation(rows, text, item.is_in(table.devices))
+        return self.keep(
+            name, rows, pl.col("value").is_not_null() | pl.col("variable").ne_missing("ventilation"), NO_DEVICE
+        )
+
     def of_known_stays(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
         return self.keep(table, rows, pl.col("stay_id").is_in(self.stays["stay_id"].implode()), "unknown stay")
 
     def timed(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
         return self.keep(table, rows, pl.col("minute").abs() < 2**30, "no usable time").cast({"minute": pl.Int32})
+
+    def consistent(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
+        """Of values in range, those that contradict neither another of their minute nor the patient's age."""
+        if not self.choices.corrected:
+            return rows
+        rows = self._without(table, rows, contradictions(rows))
+        return self.keep(table, rows, ~is_too_small(self._adults), OUT_OF_RANGE)
+
+    def _without(self, table: str, rows: pl.DataFrame, faults: dict[str, pl.Series]) -> pl.DataFrame:
+        for reason, faulty in faults.items():
+            self.count(table, rows.select("variable").filter(faulty), reason)
+        return rows.filter(~pl.any_horizontal(faults.values())) if faults else rows
+
+    def as_weight(self, weight: pl.Expr) -> pl.Expr:
+        """A weight that stands beside a dose, or null if the row's patient cannot have it."""
+        if not self.choices.corrected:
+            return weight
+        too_light = (weight < LEAST_WEIGHT) & pl.col("stay_id").is_in(self._adults.implode())
+        return pl.when(weight.is_between(*self._ranges["weight"]), ~too_light).then(weight)
+
+    def add_body(self, table: str, stays: pl.DataFrame, minute: int = 0) -> None:
+        """From the stays' columns `height` and `weight`."""
+        columns = stays.select("stay_id", pl.col("^(height|weight)$").cast(pl.Float64))
+        if columns.width > 1:
+            rows = columns.unpivot(index="stay_id").drop_nulls("value").cast({"variable": VARIABLE})
+            self.add(table, rows.with_columns(minute=minute))
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
         """Keep the rows that have a time and a number in range."""
@@ -260,13 +310,13 @@ class Records:
             rows = rows.filter(~lasts)
         good = self._in_range | variable.is_in(_VALUELESS)
         mask = rows.select(good.fill_null(False)).to_series()
-        self.events.append(rows.filter(mask))
+        self.events.append(self.consistent(table, rows.filter(mask)))
         bad = rows.filter(~mask)
         if self.guesses_scales and self.choices.corrected:
             self.events.append(bad.with_columns(value=_in_our_scale()).drop_nulls("value"))
             self.count(table, self.events[-1], RESCALED)
             bad = bad.filter(_in_our_scale().is_null())
-        self.count(table, bad.filter(value.is_finite()), "out of range")
+        self.count(table, bad.filter(value.is_finite()), OUT_OF_RANGE)
         self.count(table, bad.filter(~value.is_finite().fill_null(False)), "not a number")
         # Left as a gap, a dropped volume would look like oliguria.
         self.events.append(bad.filter(variable == "urine").with_columns(named("urine_unknown")))
@@ -290,7 +340,10 @@ class Records:
         value = pl.col("value") if "value" in rows.columns else pl.lit(None)
         end = pl.col("end").cast(pl.Int32, strict=False)
         rows = self.timed(table, rows.select("stay_id", "variable", "minute", end, value=value.cast(pl.Float64)))
-        self.spans.append(rows.filter(~pl.col("variable").is_in(PRESSORS) | self._in_range))
+        possible = ~pl.col("variable").is_in(PRESSORS) | self._in_range
+        if self.choices.corrected:  # the drug did run, so SOFA must not score as if none had
+            rows = rows.with_columns(value=pl.when(~possible, pl.col("value") > 0).then(_ANY_DOSE).otherwise("value"))
+        self.spans.append(rows.filter(possible))
 
     def with_any_dose(self, table: str, rows: pl.DataFrame, rate: pl.Expr) -> pl.DataFrame:
         """A pressor that runs at some `rate`, but whose dose per kilogram is unknown, counts as the lowest dose."""
@@ -313,12 +366,17 @@ class Records:
         self.add_spans(table, rows.drop_nulls("value").with_columns(end=minute + hold - 1))
 
     def add_lasting(self, table: str, rows: pl.DataFrame) -> None:
-        """Rows of the variables that were asked for. A span that has no `end` holds until the next of its `line`."""
+        """Rows of the variables that were asked for.
+
+        A span that has no `end` holds until the next of its `line`, for its own `hold` or its variable's at most.
+        """
         lasts, value = pl.col("variable").is_in(self.lasting), pl.col("value")
         if (points := rows.filter(~lasts, pl.col("variable").is_in(list(self.variables)))).height:
             self.add(table, points)
-        end, line = (pl.coalesce(pl.col(f"^{name}$"), None).cast(pl.Int64).alias(name) for name in ("end", "line"))
-        rows = rows.filter(lasts).select("stay_id", "variable", "minute", value.cast(pl.Float64), end, line)
+        optional = (
+            pl.coalesce(pl.col(f"^{name}$"), None).cast(pl.Int64).alias(name) for name in ("end", "line", "hold")
+        )
+        rows = rows.filter(lasts).select("stay_id", "variable", "minute", value.cast(pl.Float64), *optional)
         rows = self.keep(table, self.timed(table, rows), value.is_finite() & (value >= 0), NO_DOSE)
         rows = self.keep(table, rows, (pl.col("end") >= pl.col("minute")).fill_null(True), "ends before it starts")
         # The drug did run, so the hour must not read as 0.

@@ -48,11 +48,10 @@ class _Wanted:
         name = item.strip()
         return name in self._items or any(re.search(pattern, name, re.I) for pattern in self._patterns)
 
-    def select(self, rows: pa.Table) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    def select(self, rows: pa.Table, items: pa.DictionaryArray | None) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
         """The places and ids of the rows to keep, and how many go for each reason."""
         places = np.arange(len(rows))
-        if self._table.item and not self._table.keep_all:
-            items = pc.dictionary_encode(rows[self._table.item].combine_chunks(), null_encoding="encode")
+        if items is not None:
             mapped = np.array([self._is_mapped(item) for item in items.dictionary.to_pylist()], bool)
             places = np.flatnonzero(mapped[_integers(items.indices)])
         ids = _integers(rows[self._table.by])[places]
@@ -64,6 +63,13 @@ class _Wanted:
         return places[known], ids[known], left_out
 
 
+def _items(rows: pa.Table, table: Table) -> pa.DictionaryArray | None:
+    """None where the item decides nothing."""
+    if not table.item or table.keep_all:
+        return None
+    return pc.dictionary_encode(rows[table.item].combine_chunks(), null_encoding="encode")
+
+
 def _with_item_names(rows: pa.Table, table: Table) -> pa.Table:
     for word, column in table.generic_items.items():
         items = rows[table.item]
@@ -72,10 +78,38 @@ def _with_item_names(rows: pa.Table, table: Table) -> pa.Table:
     return rows
 
 
+class _Together:
+    """For each row, the id that picks its shard: the lowest among the stays that must lie together."""
+
+    def __init__(self, layout: Layout, stays: pa.Table) -> None:
+        ids = _integers(stays[layout.tables[layout.stays].by])
+        groups = _integers(stays[layout.together]) if layout.together else np.full(len(ids), -1)
+        order = np.argsort(ids)
+        ids, groups = ids[order], groups[order]
+        _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+        later = (groups != -1) & (ids[firsts][places] != ids)
+        self._later, self._firsts = pa.array(ids[later]), ids[firsts][places][later]
+
+    def keys(self, ids: np.ndarray) -> np.ndarray:
+        if not len(self._later):
+            return ids
+        places = _integers(pc.index_in(pa.array(ids), self._later))
+        return np.where(places < 0, ids, self._firsts[places])
+
+
+def _span_items(layout: Layout, name: str, spans: list[str]) -> _Wanted:
+    table = layout.tables[name]
+    concepts = [concept for concept in table.concepts if concept.variable in spans]
+    return _Wanted(table.model_copy(update={"concepts": concepts, "also": []}), None)
+
+
 def absent_columns(layout: Layout, found: dict[str, list[Path]]) -> list[str]:
     """Reads every header, and so refuses a file without a required column. Gives a note on each optional one."""
     notes = []
     for name, table in layout.tables.items():
+        if table.may_be_absent and not found[name] and table.concepts:
+            variables = ", ".join(sorted({concept.variable for concept in table.concepts}))
+            notes.append(f"there is no table {name}, so some {variables} is missed. Add it from PhysioNet")
         headers = [read_header(path, table) for path in found[name]]
         if absent := [column for column in table.optional if any(column not in each.names for each in headers)]:
             notes.append(f"{name} lacks {', '.join(absent)}, read as empty. PhysioNet's own file has every column")
@@ -123,30 +157,39 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
     patients = np.unique(_integers(stays["subject_id"])) if "subject_id" in stays.schema.names else None
     at_once = max(1, budget.threads // _THREADS_PER_TABLE)
 
-    spans = [spec for spec in variables.values() if spec.span and layout.hospital]
-    by_hospital = {rule.table for spec in spans for rule in spec.items_of(dataset.source)}
+    spans = [name for name, spec in variables.items() if spec.span and layout.hospital]
+    by_hospital = {rule.table for name in spans for rule in variables[name].items_of(dataset.source)}
+    by_hospital -= {name for name, table in layout.tables.items() if table.shows_charting == "no_row"}
     hospitals: dict[str, list[int]] = {}  # of each such table, those that have any row in it
+    unrecorded: dict[str, list[int]] = {}  # by table, the ids of its `recorded_for` that have none
+    together = _Together(layout, stays)
 
     def stage(name: str) -> list[list[str | int]]:
         table = layout.tables[name]
         seen: list[np.ndarray] = [np.empty(0, np.int64)]
         wanted, title = _Wanted(table, patients), f"{dataset.name}, {name}"
+        of_spans = _span_items(layout, name, spans)
         # A column that only names generic items has done its work by then.
         schema = pa.schema(field for field in schema_of(table) if field.name not in table.generic_items.values())
         with shard_writer(out / name, schema, budget.shards) as write:
 
             def keep(rows: pa.Table) -> Counter[str]:
                 rows = _with_item_names(rows, table)
-                if name in by_hospital:
-                    seen.append(_integers(pc.unique(rows[table.by])))
-                places, ids, left_out = wanted.select(rows)
-                write(rows.select(schema.names), places, ids)
+                items = _items(rows, table)
+                if name in by_hospital and table.shows_charting == "its_items":
+                    seen.append(np.unique(of_spans.select(rows, items)[1]))
+                elif name in by_hospital or table.recorded_for:
+                    seen.append(_integers(pc.unique(rows[table.recorded_for or table.by])))
+                places, ids, left_out = wanted.select(rows, items)
+                write(rows.select(schema.names), places, together.keys(ids))
                 return left_out
 
             left_out = sum(each_block(keep, found[name], table, budget.threads // at_once, title), Counter[str]())
         if name in by_hospital:
             filled = stays.filter(pc.is_in(stays[table.by], pa.array(np.concatenate(seen))))
             hospitals[name] = sorted(pc.unique(filled[layout.hospital].drop_null()).to_pylist())
+        if table.recorded_for:
+            unrecorded[name] = np.setdiff1d(_integers(stays[table.recorded_for]), np.concatenate(seen)).tolist()
         return [[name, "", reason, rows] for reason, rows in left_out.items()]
 
     sizes = {name: sum(path.stat().st_size for path in found[name]) for name in found if layout.tables[name].by}
@@ -157,6 +200,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
         "version": layout.version(len(stays), (dataset.folder / SYNTHETIC_MARK).exists()),
         "dropped": sorted(row for rows in counts for row in rows),
         "hospitals": hospitals,
+        "unrecorded": unrecorded,
         "icu_units": sorted(unit.strip() for unit in units if unit),
         **layout.model_dump(include={"ordered_by", "temporal", "cultures"}),
     }

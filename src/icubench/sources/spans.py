@@ -8,7 +8,7 @@ _MINUTE, _END, _VALUE = pl.col("minute"), pl.col("end"), pl.col("value")
 def held(rows: pl.DataFrame, hold: pl.Expr) -> pl.DataFrame:
     """Each value holds until the next of its `line`, for `hold` minutes at most. Of one minute's, the highest holds."""
     line = ["stay_id", "variable", "line"]
-    rows = rows.sort(*line, "minute", "value")
+    rows = rows.sort(*line, "minute", "value", hold)
     same = pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift(-1)) for name in line)
     rows = rows.with_columns(end=pl.min_horizontal(pl.when(same).then(_MINUTE.shift(-1)), _MINUTE + hold))
     return rows.filter(_END > _MINUTE, _VALUE.ne_missing(0)).select("stay_id", "variable", "minute", "end", "value")

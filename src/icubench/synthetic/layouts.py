@@ -63,7 +63,7 @@ def mimic_iv(people: Population) -> Tables:
     year = pl.col("intime").dt.year()
     band = 2008 + (year - 2150) // 3 * 3
     bedside = {"pain": 223791, "rass": 228096, "rhythm": 220048}
-    chart = _as_items(events.filter(~_VARIABLE.is_in(LABS)), layout.tables["chartevents"], bedside)
+    chart = _as_items(events.filter(~_VARIABLE.is_in([*LABS, "ventilation"])), layout.tables["chartevents"], bedside)
     is_rhythm = _VARIABLE == "rhythm"
     labs = _as_items(events.filter(_VARIABLE != "fio2"), layout.tables["labevents"])
     labs = labs.with_columns(
@@ -139,6 +139,7 @@ def eicu(people: Population) -> Tables:
             unitadmitsource="admission_type",
             ethnicity="race",
             unitvisitnumber=1,
+            unitstaytype=pl.lit("admit"),
             admissionheight="height",
             admissionweight="weight",
             hospitaldischargeyear=2014 + (pl.col("day") > 1825),

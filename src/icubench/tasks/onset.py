@@ -25,7 +25,6 @@ def onset_cohort(job: Job, onsets: pl.DataFrame) -> Selection:
         stays = stays.with_columns(pl.when(pl.col("los_minutes") // 60 >= _ONSET).then(_ONSET))
     stays = stays.with_columns(
         hospital_has_cases=_ONSET.is_not_null().any().over("hospital"),
-        hospital_charts_drugs=pl.col("charts_drugs").fill_null(True).any().over("hospital"),
     )
     cohort = base_cohort(job, stays, job.task.window_hours - 1, job.last_hour)
     cohort.take(FOR_ONSETS[job.protocol.eligibility])

@@ -2,6 +2,7 @@
 title: eICU
 stays: patient
 hospital: hospitalid
+together: patienthealthsystemstayid
 versions: {2520: demo 2.0.1, 200859: "2.0"}
 demo: https://physionet.org/files/eicu-crd-demo/2.0.1/
 ordered_by: the year of the first hospital discharge
@@ -14,10 +15,11 @@ tables:
       {patientunitstayid: int, uniquepid: text, gender: text, age: text, hospitalid: int, admissionheight: number,
        admissionweight: number, hospitaldischargeyear: int, hospitaldischargestatus: text, unitdischargeoffset: int,
        unitdischargestatus: text, patienthealthsystemstayid: int, hospitaladmitoffset: int, hospitaldischargeoffset: int,
-       unittype: text, unitadmitsource: text, ethnicity: text, unitvisitnumber: int}
+       unittype: text, unitadmitsource: text, ethnicity: text, unitvisitnumber: int, unitstaytype: text,
+       unitdischargelocation: text}
     optional:
       [patienthealthsystemstayid, hospitaladmitoffset, hospitaldischargeoffset, unittype, unitadmitsource, ethnicity,
-       unitvisitnumber]
+       unitvisitnumber, unitstaytype, unitdischargelocation]
   vitalperiodic:
     by: patientunitstayid
     takes_items: true
@@ -34,6 +36,8 @@ tables:
     by: patientunitstayid
     takes_items: true
     item: nursingchartcelltypevalname
+    devices: [O2 Admin Device]
+    shows_charting: its_items
     generic_items: {Value: nursingchartcelltypevallabel}
     columns:
       {patientunitstayid: int, nursingchartoffset: int, nursingchartcelltypevallabel: text,
@@ -61,6 +65,7 @@ tables:
     takes_items: true
     item: respchartvaluelabel
     keep_all: true  # any row may show ventilation
+    devices: [O2 Device, Oxygen Delivery Method]
     columns:
       {patientunitstayid: int, respchartoffset: int, respcharttypecat: text, respchartvaluelabel: text,
        respchartvalue: text}
@@ -69,6 +74,13 @@ tables:
     columns:
       {patientunitstayid: int, ventstartoffset: int, ventendoffset: int, priorventstartoffset: int,
        priorventendoffset: int}
+  careplangeneral:
+    by: patientunitstayid
+    takes_items: true
+    may_be_absent: true
+    shows_charting: no_row  # the plan is written some time after the fact
+    item: cplitemvalue
+    columns: {patientunitstayid: int, cplitemoffset: int, cplitemvalue: text}
   infusiondrug:
     by: patientunitstayid
     takes_items: true

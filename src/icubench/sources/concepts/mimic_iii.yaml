@@ -37,6 +37,7 @@ tables:
     takes_items: true
     item: itemid
     dictionary: d_items
+    devices: [467, 468, 469, 640, 226732]
     columns:
       {subject_id: int, icustay_id: int, charttime: time, itemid: int, value: text, valuenum: number, valueuom: text,
        error: int}
@@ -98,6 +99,7 @@ tables:
     by: subject_id
     item: drug
     antibiotics: true
+    recorded_for: hadm_id
     columns: {subject_id: int, hadm_id: int, startdate: time, enddate: time, drug: text, route: text}
   microbiologyevents:
     by: subject_id

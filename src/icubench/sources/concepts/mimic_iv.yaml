@@ -35,6 +35,7 @@ tables:
     takes_items: true
     item: itemid
     dictionary: d_items
+    devices: [226732]
     columns:
       {subject_id: int, stay_id: int, charttime: time, storetime: time, itemid: int, value: text, valuenum: number,
        valueuom: text}
@@ -83,6 +84,7 @@ tables:
     by: subject_id
     item: drug
     antibiotics: true
+    recorded_for: hadm_id
     columns: {subject_id: int, hadm_id: int, starttime: time, stoptime: time, drug: text, route: text}
   microbiologyevents:
     by: subject_id
@@ -128,6 +130,7 @@ labels:
   51222: "Hemoglobin"
   51237: "INR(PT)"
   51244: "Lymphocytes"
+  51245: "Lymphocytes, Percent"
   51248: "MCH"
   51249: "MCHC"
   51250: "MCV"
@@ -136,6 +139,7 @@ labels:
   51275: "PTT"
   51300: "WBC Count"
   51301: "White Blood Cells"
+  51755: "White Blood Cells"
   52024: "Creatinine, Whole Blood"
   52033: "Specimen Type"
   53085: "Albumin"

@@ -45,7 +45,7 @@ factors:
   ca mg phos: {mg/l: 0.1}
   ca: {mg/dl: 1, mmol/l: 4.008, meq/l: 2.004}
   cai: {mmol/l: 1, mg/dl: 1/4.008, meq/l: 0.5}
-  ckmb tnt: {ng/ml: 1, ug/l: 1, ng/l: 0.001, pg/ml: 0.001}
+  ckmb tnt tni: {ng/ml: 1, ug/l: 1, ng/l: 0.001, pg/ml: 0.001}
   crea: {mg/dl: 1, umol/l: 0.011312, mmol/l: 11.312, mg/l: 0.1}
   crp: {mg/l: 1, ug/ml: 1, mg/dl: 10}
   dbp sbp map po2 pco2: {mmhg: 1, torr: 1, kpa: 7.50062}
