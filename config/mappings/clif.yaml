@@ -1,4 +1,4 @@
-# CLIF 2.1's categories, for the source clif. A dataset's own mapping.yaml adds to this one.
+# The categories of CLIF 2.1 and 3.0, for the source clif. A dataset's own mapping.yaml adds to this one.
 timezone: UTC
 decimal: "."
 unknown_units: skip
@@ -21,16 +21,18 @@ variables:
   alp: {name: alkaline_phosphatase, unit: U/L}
   alt: {name: alt, unit: U/L}
   ast: {name: ast, unit: U/L}
-  bicar: bicarbonate
-  bili: {name: bilirubin_total, unit: mg/dL}
+  bicar: [bicarbonate, co2]
+  bili: [{name: bilirubin_total, unit: mg/dL}, {name: bilirubin, unit: mg/dL}]
   bili_dir: {name: bilirubin_conjugated, unit: mg/dL}
   bun: {name: bun, unit: mg/dL}
   ca: {name: calcium_total, unit: mg/dL}
   cai: {name: calcium_ionized, unit: mg/dL}
+  ckmb: {name: ckmb, unit: ng/mL}
   cl: chloride
   crea: {name: creatinine, unit: mg/dL}
   crp: {name: crp, unit: mg/L}
-  glu: [{name: glucose_serum, unit: mg/dL}, {name: glucose_fingerstick, unit: mg/dL}]
+  fgn: {name: fibrinogen, unit: mg/dL}
+  glu: [{name: glucose, unit: mg/dL}, {name: glucose_serum, unit: mg/dL}, {name: glucose_fingerstick, unit: mg/dL}]
   hgb: {name: hemoglobin, unit: g/dL}
   inr_pt: inr
   k: potassium
@@ -64,3 +66,7 @@ variables:
   vasopressin: vasopressin
   # medication_admin_intermittent: med_group, or dose: and a med_category
   antibiotic: CMS_sepsis_qualifying_antibiotics
+  # microbiology_culture: method_category
+  culture: culture
+  # output: output_group
+  urine: {name: urine, unit: mL}

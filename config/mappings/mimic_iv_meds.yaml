@@ -1,4 +1,5 @@
 # MIMIC-IV as its MEDS pipeline writes it, with the items that the source mimic_iv reads.
+# LAB//ITEM also matches LAB//RESULT//ITEM, which the pipeline writes from its version 0.1 on.
 unknown_units: skip
 meds:
   unit: ICU_ADMISSION
@@ -39,7 +40,7 @@ variables:
   inr_pt: LAB//51237
   k: [LAB//50971, LAB//50822]
   lact: {name: LAB//50813, unit: mmol/L}
-  lymph: {name: LAB//51244, unit: "%"}
+  lymph: [{name: LAB//51244, unit: "%"}, {name: LAB//51245, unit: "%"}]
   map: [LAB//220052, LAB//220181, LAB//225312]
   mch: {name: LAB//51248, unit: pg}
   mchc: {name: LAB//51249, unit: g/dL}
@@ -91,6 +92,11 @@ variables:
   ventilation:
     - {name: PROCEDURE//START//225792, until: PROCEDURE//END//225792}
     - {name: PROCEDURE//START//225794, until: PROCEDURE//END//225794}
-  wbc: [{name: LAB//51301, unit: K/uL}, {name: LAB//51300, unit: K/uL}]
+    # The oxygen device, and modes. Their text says whether a ventilator runs.
+    - LAB//226732
+    - LAB//223849
+    - LAB//229314
+    - LAB//227577
+  wbc: [{name: LAB//51301, unit: K/uL}, {name: LAB//51300, unit: K/uL}, {name: LAB//51755, unit: K/uL}]
   weight: [{name: LAB//226512, unit: kg}, {name: LAB//224639, unit: kg}, {name: LAB//226531, unit: lb}]
   antibiotic: {name: MEDICATION//START//*, until: MEDICATION//STOP//*}

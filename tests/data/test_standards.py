@@ -223,12 +223,15 @@ def test_clif_needs_no_mapping(tmp_path):
 def test_the_clif_mapping_has_only_the_consortiums_categories_and_units():
     from clifpy.schemas import load_schema
 
-    schemas = {name: load_schema(name, "2.1") for name in listed("clif")["tables"]}
+    tables = [(name, version) for name in listed("clif")["tables"] for version in ("2.1", "3.0")]
+    schemas = {table: load_schema(*table) for table in tables if table != ("output", "2.1")}
     columns = [column for schema in schemas.values() for column in schema["columns"]]
     known = {plain(str(word)) for each in columns for word in (each["name"], *each.get("permissible_values", ()))}
     items = load_mapping(bundled.CONFIG / "mappings/clif.yaml", "clif").items
     assert items.keys() <= known
-    for name, unit in schemas["labs"]["lab_reference_units"].items():
+    for name, unit in (
+        schemas["labs", "3.0"]["lab_reference_units"] | schemas["labs", "2.1"]["lab_reference_units"]
+    ).items():
         if name in items:
             variable, item = items[name]
             assert conversion(variable, unit) == conversion(variable, item.unit) is not None, name
@@ -340,12 +343,17 @@ def test_the_demo_gives_the_same_stays_deaths_and_vital_signs_in_each_standard(
         # In the MEDS demo, these five lack their results such as <0.01.
         names = set(LABS) - {"tnt", "bili", "ckmb", "alt", "ptt"} if source == "meds" else ("crea", "plt")
         rows = by_admission(of, of.events(*names), "variable", "minute", pl.col("value").round(4))
-        return rows.filter(shared, pl.col("minute").is_between(0, DAY)).unique(maintain_order=True)
+        # OMOP takes a lab at midnight for one without a time, and places it in the day's last minute.
+        clock = (pl.col("admission_time") + pl.duration(minutes="minute")).dt.strftime("%H:%M")
+        timed = ~clock.is_in(["23:58", "23:59", "00:00"]) | (source != "omop")
+        return rows.filter(shared, timed, pl.col("minute").is_between(0, DAY)).unique(maintain_order=True)
 
     assert labs(built).join(labs(demo), on=labs(demo).columns, how="anti").rows() == []
     assert labs(demo).join(labs(built), on=labs(demo).columns, how="anti").rows() == []
     if source == "meds":
-        others = ["stay_id", "hour", "gcs", "height", "weight", "ventilation", "phenylephrine", "vasopressin"]
+        others = ["stay_id", "hour", "gcs", "height", "weight", "phenylephrine", "vasopressin"]
+        # MEDS's mapping takes neither BiPAP's pressures nor the rows of an extubation.
+        assert (built.hourly["ventilation"] != demo.hourly["ventilation"]).mean() < 0.002
         assert_frame_equal(built.hourly.select(others), demo.hourly.select(others), rel_tol=1e-6)
         # Only the reader of MIMIC itself takes the irrigant from what a bladder's irrigation returns.
         output = standards.raw(reference / "data/mimic-iv-demo", "outputevents")

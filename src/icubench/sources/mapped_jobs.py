@@ -14,6 +14,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import LABEL_INPUTS, Dialect, is_valueless, mapping_of
 from icubench.config.variables import HOURLY, VARIABLES, read_as
 from icubench.core.errors import InputError
+from icubench.core.variables import LABS
 from icubench.sources.linking import Linker, with_ids
 from icubench.sources.numbers import Numbers
 from icubench.sources.parsing import Reader, parsed
@@ -26,6 +27,11 @@ from icubench.sources.values import Values
 log = logging.getLogger(__name__)
 AT_MIDNIGHT = "kept: a date without a time, taken for midnight"
 TIMES = ("time", "result_time", "end_time")
+_NO_LABS = (
+    "no row bears the name of any mapped lab. Add the labs' table, or map the names that it uses. "
+    "For data without labs, set each to null under 'variables'"
+)
+_KINDS = ("mortality", "aki", "sepsis")
 _ROWS_TO_TRY = 2_000_000
 
 
@@ -60,6 +66,12 @@ class Job:
         return [name for name in named if not self.yields[name]]
 
     @property
+    def lacks_labs(self) -> bool:
+        """Whether the mapping names labs, and no row so far bears any of their names."""
+        labs = {key for key, (name, _) in self.mapping.items.items() if name in LABS}
+        return bool(labs) and labs.isdisjoint(self.values.seen)
+
+    @property
     def has_tried_enough(self) -> bool:
         return self._only_trying and self.yields.total() > _ROWS_TO_TRY and not self.barren
 
@@ -80,7 +92,11 @@ class Job:
             self.note(f"{sheet} is not read, since it lacks the table's header. Give it that, or set 'sheet'")
 
     def rows_of(
-        self, table: Table, shaped: Callable[[pl.DataFrame], pl.DataFrame], dialect: Dialect | None = None
+        self,
+        table: Table,
+        shaped: Callable[[pl.DataFrame], pl.DataFrame],
+        dialect: Dialect | None = None,
+        may_hold_labs: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """The mapped rows of a table of text, read. `shaped` gives a batch its name, value, unit and times."""
         dialect = dialect or self.mapping
@@ -97,7 +113,7 @@ class Job:
                 rows.select("variable").filter(rows.select(pl.any_horizontal("^.*_bare$")).to_series()), AT_MIDNIGHT
             )
             yield rows
-            if self.has_tried_enough:
+            if self.has_tried_enough and not (self.lacks_labs and may_hold_labs):
                 break
         self.finish(table, times, dates_suffice=("end_time",))
 
@@ -138,6 +154,8 @@ def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own
     for number, events in enumerate(_events(job, tables, linker)):
         write_part(out, "events", events, budget.shards, number)
         kept += events.height
+    if job.lacks_labs and not own:
+        job.note(_NO_LABS)
     for note in _notes(job):
         log.warning("%s: %s. See %s.", dataset.name, note, dataset.mapping_file)
     meant = sum(rows for (*_, reason), rows in job.dropped.items() if reason in (NOT_GIVEN, ELSEWHERE))
@@ -168,6 +186,7 @@ def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own
             for name, hold in mapping.hold_minutes.items()
             if name in mapping.variables
         },
+        "cultures": any(name == "culture" and key in job.values.seen for key, (name, _) in mapping.items.items()),
         "revised": any(table.result_time for table in mapping.events),
         "supplied": [kind for kind in ("aki", "sepsis") if f"{kind}_onset_minute" in tables.stays.columns],
         "dropped": [[*key, rows] for key, rows in sorted(job.dropped.items()) if rows],
@@ -201,12 +220,14 @@ def check(source: Source, dataset: DatasetSpec) -> str:
     ]
     if missing := [name for name in HOURLY if not job.yields[name] and name not in job.barren]:
         lines.append(f"{'not found so far' if job.has_tried_enough else 'always missing'}: {', '.join(missing)}")
-    lacking = {kind: job.mapping.lacks(kind, "icu") for kind in ("mortality", "aki", "sepsis")}
+    lacking = {kind: job.mapping.lacks(kind, "hospital") and job.mapping.lacks(kind, "icu") for kind in _KINDS}
     lines += [f"no {kind} label: {reason}" for kind, reason in lacking.items() if reason]
     faults = []
     for name in job.barren:
         causes = [f"{why} ({rows:,})" for (_, each, why), rows in sorted(job.dropped.items()) if each == name and rows]
         faults.append(f"{name} yields no value: {'; '.join(causes) or 'no row has its name'}")
+    if job.lacks_labs and not faults:
+        raise InputError("\n".join([f"{dataset.folder}: {_NO_LABS}.", *lines]))
     if faults or not found:
         summary = f"{dataset.mapping_file}: {'. '.join(faults) or 'no variable yields a value'}."
         raise InputError("\n".join([f"{summary} Correct that, or remove it from 'variables'.", *lines]))

@@ -11,13 +11,14 @@ from icubench.config.mapping import Mapping, MedsCodes, is_treatment, is_valuele
 from icubench.core.errors import InputError
 from icubench.sources import mapped_jobs
 from icubench.sources.damage import reading_parquet
+from icubench.sources.devices import is_ventilated
 from icubench.sources.files import meds_files
 from icubench.sources.mapped import read
 from icubench.sources.mapped_jobs import Job, Tables
 from icubench.sources.meds_stays import has_code, read_stays, stay_codes
 from icubench.sources.numbers import Numbers
 from icubench.sources.parsing import parsed
-from icubench.sources.quality import NO_ICU_STAY
+from icubench.sources.quality import NO_DEVICE, NO_ICU_STAY
 from icubench.sources.records import is_antibiotic
 from icubench.sources.treatments import was_given
 from icubench.sources.units import stated
@@ -25,6 +26,9 @@ from icubench.sources.units import stated
 __all__ = ["check", "extract", "read"]
 
 _CODE, _TIME = pl.col("code"), pl.col("time")
+# MIMIC's pipeline writes a lab as two rows: its draw, and its result with the value.
+_DRAW, _RESULT = "LAB//SPECIMEN_COLLECTED//", "LAB//RESULT//"
+_LONGEST_WAIT = "2d"  # for a result
 
 
 def _scan(path: Path, codes: MedsCodes) -> pl.LazyFrame:
@@ -54,8 +58,8 @@ def _meanings(codes: pl.Series, mapping: Mapping) -> pl.DataFrame:
     """For each mapped code: its item's `name`, and what the parts after that name say."""
     items, found = mapping.items, []
     for code, is_listed in codes.unique().drop_nulls().to_frame().with_columns(is_listed=is_antibiotic("code")).rows():
-        parts = plain(code).split("//")
-        heads = [("//".join(parts[:n]), parts[n:]) for n in range(len(parts), 0, -1)]
+        spellings = [plain(each).split("//") for each in (code, code.replace(_RESULT, "LAB//"))]
+        heads = [("//".join(parts[:n]), parts[n:]) for parts in spellings for n in range(len(parts), 0, -1)]
         heads += [(f"{head}//*", rest) for head, rest in heads if is_listed]
         name, rest = next((head for head in heads if head[0] in items), (None, []))
         if name is None:
@@ -83,14 +87,53 @@ def _with_ends(rows: pl.DataFrame, ends: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(end_time=pl.coalesce(pl.col("^end_time$"), "ended"))
 
 
+def _with_draws(rows: pl.DataFrame, every: pl.LazyFrame) -> pl.DataFrame:
+    """A result was drawn at the last draw of its item. Without one, its own time stands in."""
+    if "draw_time" in rows.columns or not rows["code"].str.starts_with(_RESULT).any():
+        return rows
+    draws = every.filter(_CODE.str.starts_with(_DRAW)).select(
+        "subject_id", item=_CODE.str.strip_prefix(_DRAW), draw_time="time"
+    )
+    rows = rows.with_columns(item=_CODE.str.extract(rf"^{_RESULT}([^/]+)")).sort("time", maintain_order=True)
+    rows = rows.join_asof(
+        draws.drop_nulls().sort("draw_time").collect(), left_on="time", right_on="draw_time", by=["subject_id", "item"],
+        tolerance=_LONGEST_WAIT, check_sortedness=False,
+    )  # fmt: skip
+    return rows.drop("item")
+
+
+def _without_venous(job: Job, rows: pl.DataFrame, every: pl.LazyFrame, codes: list[str]) -> pl.DataFrame:
+    def drawn(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(drawn=pl.coalesce(pl.col("^draw_time$"), "time"))
+
+    venous = _with_draws(every.filter(has_code(*codes), pl.col("text").str.contains("(?i)ven|mix")).collect(), every)
+    venous = drawn(venous).select("subject_id", "drawn", venous=True).unique()
+    rows = drawn(rows).join(venous, on=["subject_id", "drawn"], how="left")
+    is_gas = pl.col("variable").cast(pl.String).is_in(["po2", "pco2"])
+    return job.values.keep(rows, pl.col("venous").is_null() | ~is_gas, "venous gas")
+
+
+def _with_devices(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+    """The bundled mapping's codes of `ventilation` that have a text name a device or a mode in it."""
+    items = job.mapping.variables.get("ventilation", [])
+    names = [item.key for item in items if job.mapping.is_bundled(item) and not item.until]
+    worded = pl.col("name").cast(pl.String).is_in(names) & pl.col("text").is_not_null()
+    if rows.filter(worded).is_empty():
+        return rows
+    rows = rows.with_columns(on=is_ventilated(pl.when(worded).then("text")))
+    rows = job.values.keep(rows, ~worded | pl.col("on").is_not_null(), NO_DEVICE)
+    said = pl.col("on").replace_strict({0: "no", 1: "yes"}, default=None)
+    return rows.with_columns(text=pl.coalesce(said, "text"), number=pl.when(~worded).then("number"))
+
+
 def _mapped(job: Job, path: Path) -> pl.DataFrame:
     codes, values, every = job.mapping.meds, job.values, _scan(path, job.mapping.meds)
     found = every.select(_CODE.unique()).collect()
     meanings = _meanings(found["code"], job.mapping)
     is_end = _CODE.str.to_lowercase().is_in(meanings["until"].drop_nulls().implode())
-    others = found.filter(has_code(*stay_codes(codes), *filter(None, [codes.venous])) | is_end).join(
-        meanings, on="code", how="anti"
-    )
+    venous = [codes.venous, codes.venous.replace("LAB//", _RESULT)] if codes.venous else []
+    others = found.filter(has_code(*stay_codes(codes), *venous) | is_end | _CODE.str.starts_with(_DRAW))
+    others = others.join(meanings, on="code", how="anti")
     rows = every.join(others.lazy(), on="code", how="anti").join(meanings.lazy(), on="code", how="left").collect()
     rows = rows.with_columns(
         name=pl.coalesce("name", "code"),
@@ -101,16 +144,11 @@ def _mapped(job: Job, path: Path) -> pl.DataFrame:
         file=pl.lit(str(path)),
         typed=False,
     )
-    rows = values.named(rows)
+    rows = _with_devices(job, _with_draws(values.named(rows), every))
     if meanings["until"].count():
         rows = _with_ends(rows, every.filter(is_end).collect())
-    if codes.venous:
-        venous = every.filter(has_code(codes.venous), pl.col("text").str.contains("(?i)ven|mix"))
-        rows = rows.join(
-            venous.select("subject_id", "time", venous=True).unique().collect(), on=["subject_id", "time"], how="left"
-        )
-        is_gas = pl.col("variable").cast(pl.String).is_in(["po2", "pco2"])
-        rows = values.keep(rows, pl.col("venous").is_null() | ~is_gas, "venous gas")
+    if venous:
+        rows = _without_venous(job, rows, every, venous)
     values.count(
         rows.filter("unclear", pl.col("text").is_null()),
         "kept: a treatment whose code ends in an unknown word, as given",
@@ -128,7 +166,7 @@ def _events(job: Job) -> Iterator[pl.DataFrame]:
         with reading_parquet(path):
             rows = _mapped(job, path)
         yield rows
-        if job.has_tried_enough:
+        if job.has_tried_enough and not job.lacks_labs:
             return
 
 

@@ -5,10 +5,11 @@ import polars as pl
 from icubench.config.mapping import MedsCodes
 from icubench.sources.quality import Dropped
 from icubench.sources.records import minutes, stay_number
-from icubench.sources.visits import time_of_death
+from icubench.sources.visits import is_midnight, time_of_death
 
 _NO_STAY = "an admission or discharge that gives no stay"
 _CODE, _TIME = pl.col("code"), pl.col("time")
+_LATE_ENTRY = pl.duration(hours=1)  # short, since MEDS has no common code for a move to a ward
 _SILENCE = pl.duration(hours=24)  # no patient in an ICU goes that long without a row
 
 
@@ -118,7 +119,8 @@ def read_stays(rows: pl.LazyFrame, codes: MedsCodes, dropped: Dropped) -> pl.Dat
     dropped["events", "", _NO_STAY] += found.filter(has_code(codes.admission, codes.discharge), _TIME.is_null()).height
     stays = _by_id(found, codes, dropped) if "stay_id" in codes.columns else _by_time(found, rows, codes, dropped)
     stays = _with_hospital_ends(_described(stays, found, codes), found, codes)
-    stays = stays.join(people, on="subject_id", maintain_order="left").with_columns(death=time_of_death())
+    stays = stays.join(people, on="subject_id", maintain_order="left")
+    stays = stays.with_columns(death=time_of_death(is_midnight(pl.col("death"))))
     admitted, born = pl.col("intime").dt, pl.col("born").dt
     return stays.select(
         pl.col("^(stay_id|intime|outtime|until|sex|not_charted)$"),
@@ -128,6 +130,6 @@ def read_stays(rows: pl.LazyFrame, codes: MedsCodes, dropped: Dropped) -> pl.Dat
         patient_id="subject_id",
         owner="subject_id",
         age=admitted.year() - born.year() - (admitted.strftime("%m%d") < born.strftime("%m%d")),
-        died_icu=pl.col("recorded_death") & (pl.col("death") <= pl.col("outtime")),
+        died_icu=pl.col("recorded_death") & (pl.col("death") <= pl.col("outtime") + _LATE_ENTRY),
         death_minute=minutes("death"),
     )

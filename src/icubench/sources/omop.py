@@ -5,107 +5,76 @@ from functools import partial
 
 import polars as pl
 
-from icubench.config.mapping import is_valueless, plain
-from icubench.core.errors import InputError
+from icubench.config.mapping import is_valueless
+from icubench.config.variables import VARIABLES, read_as
+from icubench.core.variables import LABS, OWN
 from icubench.sources import mapped_jobs
 from icubench.sources.mapped import read
 from icubench.sources.mapped_jobs import Job, Tables
+from icubench.sources.omop_stays import as_id, read_stays
 from icubench.sources.parsing import listed
 from icubench.sources.quality import NO_ICU_STAY
 from icubench.sources.records import is_antibiotic, is_systemic
+from icubench.sources.sheets import by_distinct
 from icubench.sources.times import joined
-from icubench.sources.visits import icu_stays, standard_table, whole, with_outcomes, with_row_of
+from icubench.sources.visits import standard_table, whole
 
 __all__ = ["check", "extract", "read"]
 
 _TREATMENTS = ("drug_exposure", "procedure_occurrence", "device_exposure")
-
-
-def _id(column: str) -> pl.Expr:
-    """A data frame writes a column of ids that has gaps as 8507.0."""
-    return pl.col(column).str.strip_suffix(".0")
-
-
-def _places(job: Job) -> pl.DataFrame:
-    details, sites = standard_table(job, "visit_detail"), standard_table(job, "care_site")
-    places = whole(job, details, "intime", "outtime").with_columns(_id("site"))
-    places = with_row_of(places, whole(job, sites), "site", sites)
-    ours = [*listed("omop")["icu"], *map(plain, job.mapping.omop.icu)]
-    marks = (_id("concept"), _id("service"), pl.col("unit", "source").str.to_lowercase())
-    places = places.with_columns(in_icu=pl.any_horizontal(mark.is_in(ours) for mark in marks).fill_null(False))
-    if not places.filter("in_icu")["intime"].count():
-        common = places["concept"].drop_nulls().value_counts(sort=True).head(8)["concept"]
-        raise InputError(
-            f"{details.files[0]} has no ICU row with a visit_detail_start_datetime. Its commonest concepts are "
-            f"{', '.join(common)}. List the ICUs' concepts or care sites in the mapping, "
-            f"as in omop: {{icu: [ID, NAME]}}."
-        )
-    # Without its visit, a row can still be joined to the patient's next.
-    return places.with_columns(pl.coalesce("visit", "of " + pl.col("patient_id")), unit=pl.coalesce("unit", "concept"))
-
-
-def _stays(job: Job) -> pl.DataFrame:
-    codes, stays = listed("omop"), icu_stays(job, _places(job))
-    visits, people, deaths = (standard_table(job, name) for name in ("visit_occurrence", "person", "death"))
-    theirs = pl.col("patient_id").is_in(stays["patient_id"].implode())
-    stays = with_row_of(stays, whole(job, people, keep=theirs), "patient_id", people)
-    known = whole(job, visits, "end_date", "hospital_end", keep=pl.col("visit").is_in(stays["visit"].implode()))
-    stays = with_row_of(stays, known, "visit", visits)
-    died = (
-        whole(job, deaths, "death_date", "death", keep=theirs)
-        .group_by("patient_id")
-        .agg(pl.coalesce("death", "death_date").min())
-    )
-    year, month, day = (_id(name).cast(pl.Int32, strict=False) for name in ("year", "month", "day"))
-    admitted, outcome = pl.col("intime").dt, pl.coalesce(_id("outcome"), _id("outcome_5_3")).replace("0", None)
-    too_early = admitted.month().cast(pl.Int32) * 100 + admitted.day() < month * 100 + day.fill_null(1)
-    stays = stays.join(died, on="patient_id", how="left", maintain_order="left").with_columns(
-        hospital_end=pl.coalesce("hospital_end", pl.col("end_date") + pl.duration(days=1, minutes=-1))
-    )
-    # Many databases record a death only in its own table.
-    survived = pl.when(pl.col("hospital_end").is_not_null(), (pl.col("death") > pl.col("hospital_end")).fill_null(True))
-    stays = stays.select(
-        *("stay_id", "patient_id", "visit", "intime", "outtime", "moved", "unit", "race", "death", "hospital_end"),
-        owner="patient_id",
-        sex=_id("sex").replace_strict(codes["sex"], default=None),
-        age=admitted.year() - year - too_early.fill_null(False),
-        expired=pl.coalesce(outcome == codes["died"], survived.then(False)),
-    )
-    if not stays["stay_id"].is_unique().all() or stays["stay_id"].has_nulls():
-        raise InputError(f"{job.dataset.folder}: a visit_detail_id is missing or there twice. Export the table again.")
-    return with_outcomes(stays)
+# A date at midnight, which is how the CDM says that the time is not known, and the UTC offset that may follow.
+_UNTIMED = r"(?i)^([^:]+?)(?:[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)( ?(?:Z|UTC|[+-]\d[\d:]*))?)?$"
+_NO_CLOCK = r"(?i)(^|[ T])(0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$|^0+$"
 
 
 def _named(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
     """A local code in the mapping comes before the standard concept. Without either, the code shows in quality.csv."""
     source, items = "source:" + pl.col("source").str.to_lowercase(), list(job.values.items)
-    local = [pl.when(name.is_in(items)).then(name) for name in (source, _id("source_concept"))]
-    return rows.with_columns(name=pl.coalesce(*local, _id("concept").replace("0", None), source))
+    local = [pl.when(name.is_in(items)).then(name) for name in (source, as_id("source_concept"))]
+    return rows.with_columns(name=pl.coalesce(*local, as_id("concept").replace("0", None), source))
+
+
+def _with_times(rows: pl.DataFrame, otherwise: pl.Expr) -> pl.DataFrame:
+    """A row without a time of day takes its `clock`, or else the time `otherwise`. Where that is null, it stays."""
+    time, clock = pl.col("time"), pl.coalesce(pl.col("^clock$"), pl.lit(None, pl.String))
+    written = pl.coalesce("time", "date")
+    stamps = rows.select(written).to_series()
+    day, offset = by_distinct(stamps, lambda texts: texts.str.extract_groups(_UNTIMED).struct.unnest())
+    if not day.count():
+        return rows.with_columns(time=written)
+    told = pl.when(~clock.str.contains(_NO_CLOCK)).then(clock)
+    clock = pl.coalesce(told, otherwise, pl.when(time.is_null()).then(clock))
+    timed = pl.when(clock.is_not_null()).then(joined(pl.lit(day), clock) + pl.lit(offset).fill_null(""))
+    return rows.with_columns(time=pl.coalesce(timed, time))
 
 
 def _of_values(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
-    if "clock" in rows.columns:
-        by_clock = pl.when(pl.col("clock").is_not_null()).then(joined(pl.col("date"), pl.col("clock")))
-        rows = rows.with_columns(pl.col("time").fill_null(by_clock))
-    unit = _id("unit_concept").replace_strict(listed("omop")["units"], default=None, return_dtype=pl.String)
-    unlisted = "concept " + _id("unit_concept").replace("0", None)
-    return _named(job, rows).with_columns(
-        value=pl.coalesce("value", "written"), unit=pl.coalesce(unit, "unit", unlisted)
-    )
+    codes, rows = listed("omop"), _named(job, rows)
+    labs = [key for key, (name, _) in job.values.items.items() if name in VARIABLES and read_as(name) in (*LABS, OWN)]
+    rows = _with_times(rows, pl.when(pl.col("name").is_in(labs)).then(pl.lit("23:59:00")))
+    unit = as_id("unit_concept").replace_strict(codes["units"], default=None, return_dtype=pl.String)
+    written = pl.when(~pl.col("unit").str.to_lowercase().is_in(codes["no_units"])).then("unit")
+    unlisted = "concept " + as_id("unit_concept").replace("0", None)
+    return rows.with_columns(value=pl.coalesce("value", "written"), unit=pl.coalesce(unit, written, unlisted))
 
 
 def _of_treatments(job: Job, drugs: pl.DataFrame | None, rows: pl.DataFrame) -> pl.DataFrame:
     rows = _named(job, rows)
-    if drugs is None or "route" not in rows.columns:
+    if "route" not in rows.columns:
         return rows
-    rows = rows.with_columns(_id("concept")).join(drugs, on="concept", how="left", maintain_order="left")
-    rows = rows.with_columns(drug=pl.coalesce("drug", pl.when(pl.col("source").str.contains(r"\pL{4}")).then("source")))
-    unmapped = ~pl.col("name").is_in(list(job.values.items)).fill_null(False)
-    if rows.filter(unmapped)["drug"].has_nulls():
-        job.note("some drugs have no name, so antibiotics may be missed. Add the vocabulary's table concept")
-    return rows.with_columns(
-        name=pl.when(unmapped, is_antibiotic("drug"), is_systemic("route")).then(pl.lit("*")).otherwise("name")
-    )
+    rows = _with_times(rows, pl.when(pl.col("time").is_null()).then(pl.lit("12:00:00")))  # as for MIMIC-III's orders
+    name, items = pl.col("name"), job.values.items
+    if drugs is not None:
+        rows = rows.with_columns(as_id("concept")).join(drugs, on="concept", how="left", maintain_order="left")
+        worded = pl.when(pl.col("source").str.contains(r"\pL{4}")).then("source")
+        rows = rows.with_columns(drug=pl.coalesce("drug", worded))
+        unmapped = ~name.is_in(list(items)).fill_null(False)
+        if rows.filter(unmapped)["drug"].has_nulls():
+            job.note("some drugs have no name, so antibiotics may be missed. Add the vocabulary's table concept")
+        rows = rows.with_columns(name=pl.when(unmapped, is_antibiotic("drug")).then(pl.lit("*")).otherwise(name))
+    antibiotic = name.is_in([key for key, (variable, _) in items.items() if variable == "antibiotic"])
+    local = as_id("route_concept").is_in(listed("omop")["local_routes"]).fill_null(False) | ~is_systemic("route")
+    return rows.with_columns(name=pl.when(antibiotic, local).then(name + " (local route)").otherwise(name))
 
 
 def _events(job: Job) -> Iterator[pl.DataFrame]:
@@ -123,7 +92,7 @@ def _events(job: Job) -> Iterator[pl.DataFrame]:
 
 
 def tables(job: Job) -> Tables:
-    return Tables("OMOP", _stays(job), _events(job), NO_ICU_STAY)
+    return Tables("OMOP", read_stays(job), _events(job), NO_ICU_STAY)
 
 
 extract, check = partial(mapped_jobs.extract, tables), partial(mapped_jobs.check, tables)

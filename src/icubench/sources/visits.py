@@ -1,5 +1,7 @@
 """ICU stays and their outcomes, from a standard's record of where a patient lay and when they died."""
 
+from datetime import time
+
 import polars as pl
 
 from icubench.core.errors import InputError
@@ -13,6 +15,7 @@ from icubench.sources.times import Times
 
 _HANDOVER = pl.duration(hours=1)  # the longest gap between two units within one stay
 _LATE_ENTRY = pl.duration(hours=12)  # by which a recorded death may follow the end of its stay, as in MIMIC
+_DAY = pl.duration(days=1)
 _IN, _OUT, _DEATH, _END = pl.col("intime"), pl.col("outtime"), pl.col("death"), pl.col("hospital_end")
 
 
@@ -69,25 +72,38 @@ def icu_stays(job: Job, places: pl.DataFrame) -> pl.DataFrame:
     return with_next(stays, "outtime", exact=True).sort("intime", "visit").drop("number", "in_icu")
 
 
-def time_of_death() -> pl.Expr:
-    """A `death` at midnight is only a date. It is timed at the end of the hospital stay or ICU stay of that day."""
-    same_day = [pl.when(moment.dt.truncate("1d") == _DEATH).then(moment) for moment in (_END, _OUT)]
+def is_midnight(moment: pl.Expr, zone: str | None = None) -> pl.Expr:
+    """Whether a time is how a date without one is written. With a `zone`, times are in UTC."""
+    local = moment.dt.replace_time_zone("UTC").dt.convert_time_zone(zone) if zone else moment
+    return (local.dt.time() == time(0)) | (moment.dt.time() == time(0))
+
+
+def _is_on_day(moment: pl.Expr, midnight: pl.Expr) -> pl.Expr:
+    return moment.is_between(midnight, midnight + _DAY, closed="left")
+
+
+def time_of_death(is_date: pl.Expr) -> pl.Expr:
+    """A death that has only its date came at the end of the hospital stay or ICU stay of that day."""
+    same_day = [pl.when(is_date, _is_on_day(moment, _DEATH)).then(moment) for moment in (_END, _OUT)]
     return pl.coalesce(*same_day, _DEATH)
 
 
-def with_outcomes(stays: pl.DataFrame) -> pl.DataFrame:
+def with_outcomes(stays: pl.DataFrame, zone: str | None, may_be_date: pl.Expr | bool = False) -> pl.DataFrame:
     """From the patient's `death`, the `hospital_end`, and whether its record says that the patient had `expired`.
 
     An ICU death falls in the stay, or soon after it with no move between.
     """
     expired = pl.col("expired")
-    left_alive_that_day = ~expired & (_END.dt.truncate("1d") == _DEATH)
-    death = pl.when(left_alive_that_day).then(_DEATH + pl.duration(days=1)).otherwise(time_of_death())
+    # The dead are not moved on, so a full hour before a move is some time zone's midnight.
+    moved_later = (_DEATH.dt.truncate("30m") == _DEATH) & (pl.col("moved").max().over("visit") > _DEATH + _HANDOVER)
+    is_date = (is_midnight(_DEATH, zone) | moved_later | may_be_date).fill_null(False)
+    left_alive_that_day = ~expired & is_date & _is_on_day(_END, _DEATH)
+    death = pl.when(left_alive_that_day).then(_DEATH + _DAY).otherwise(time_of_death(is_date))
     stays = stays.with_columns(death=pl.coalesce(death, pl.when(expired).then(_END)))
     inside = (pl.coalesce(pl.max_horizontal(_END, _OUT), _DEATH) >= _DEATH).fill_null(False)
     died = pl.when(expired.is_null()).then(pl.when(inside).then(True)).when(expired | ~inside).then(expired)
     stayed = pl.col("moved").is_null() | (pl.col("moved") >= _DEATH)
-    in_icu = (_DEATH <= _OUT) | (stayed & (_DEATH <= _OUT + _LATE_ENTRY))
+    in_icu = (_DEATH <= _OUT) | (stayed & follows_closely(_OUT, zone))
     left_alive = pl.when(pl.col("moved").is_not_null() & ~inside).then(False)
     return stays.with_columns(
         died_hospital=died,
@@ -95,3 +111,8 @@ def with_outcomes(stays: pl.DataFrame) -> pl.DataFrame:
         death_minute=minutes("death"),
         stay_number=stay_number(),
     ).drop("death", "expired", "hospital_end", "moved", "visit")
+
+
+def follows_closely(end: pl.Expr, zone: str | None) -> pl.Expr:
+    """Whether the `death` is no later than a late entry would put it, or on the day of an end that is only a date."""
+    return (end + _LATE_ENTRY >= _DEATH) | (is_midnight(end, zone) & _is_on_day(_DEATH, end))
