@@ -8,13 +8,15 @@ import pytest
 import yaml
 from polars.testing import assert_frame_equal
 
-from icubench.config.variables import choose
+from icubench.config.protocols import load_protocol
+from icubench.config.tasks import TaskSpec
+from icubench.config.variables import choose, named_by
 from icubench.core import queries
 from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.planning import hindsight
 from icubench.planning.plan import load_plan
-from icubench.tasks import mortality
+from icubench.tasks import mortality, queried
 from icubench.tasks.cohort import Job
 from icubench.tasks.enough import require_enough
 from tests.data.pipeline import at, eicu_stays, exported, run
@@ -121,7 +123,7 @@ def some_lives(seed):
     return {patient: life(chance, patient) for patient in range(1, 17)}
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_later_data_changes_nothing_that_a_model_is_given_or_the_run_is_refused(seed):
     variables = SOUND_VARIABLES | LEAKING_VARIABLES
     write("variables", **{name: {"label": name, "sql": sql} for name, sql in variables.items()})
@@ -274,6 +276,27 @@ def test_a_misspelt_variable_is_found_in_any_condition(test):
     assert queries.unknown_variables(f"from events where value > 1 and {test}", ["hr", "lact"]) == ["lactat%"]
 
 
+def test_a_hospital_that_charts_no_infusions_is_left_out_for_a_drug_of_your_own(tmp_path):
+    items = {"eicu": [{"table": "infusiondrug", "pattern": "^propofol"}]}
+    write("variables", propofol={"label": "", "unit": "mcg/kg/min", "span": "rate", "items": items})
+    patients = [{"patientunitstayid": stay, "hospitalid": hospital} for stay, hospital in ((1, 1), (2, 1), (3, 2))]
+    drip = {"infusionoffset": 1230, "drugname": "Propofol (mcg/kg/min)", "drugrate": "20"}
+    built = eicu_stays(tmp_path, patients, infusiondrug=[drip])
+    built.variable("propofol")
+    task = TaskSpec(kind="onset", onset="select stay_id, minute from events where variable like 'propo%'")
+    queried.build(
+        Job(
+            built.folder,
+            built.folder / "mine",
+            task,
+            load_protocol("prospective"),
+            0,
+            own_variables=named_by(task.onset),
+        )
+    )
+    assert dict(built.table("mine/samples.parquet").select("stay_id", "onset_hour").rows()) == {1: 20, 2: None}
+
+
 def test_each_shared_patients_later_stay_is_left_out_on_whichever_side_it_lies(tmp_path):
     def stay(number, patient, day):
         times = {"admission": at(day * DAY), "discharge": at(day * DAY + 2400)}
@@ -292,10 +315,9 @@ def test_each_shared_patients_later_stay_is_left_out_on_whichever_side_it_lies(t
     built = {name: exported(tmp_path / f"raw_{name}", stays=stays) for name, stays in (("a", early), ("b", late))}
     for name, each in built.items():
         each.folder = each.folder.rename(tmp_path / name)
-    task = load_plan(overrides={"tasks": ["mortality"], "models": []})
+    task, protocol = TaskSpec(kind="mortality"), load_protocol("prospective")
     for name, other, kept in (("a", "b", range(1, 11)), ("b", "a", range(31, 41))):
-        out, protocol = tmp_path / name / "mortality", task.data.protocol(next(iter(task.datasets)))
-        mortality.build(Job(tmp_path / name, out, task.tasks["mortality"], protocol, 0, linked=[other]))
+        mortality.build(Job(tmp_path / name, tmp_path / name / "mortality", task, protocol, 0, linked=[other]))
         assert built[name].table("mortality/samples.parquet")["stay_id"].to_list() == list(kept)
         assert (
             built[name].table("mortality/attrition.csv").filter(step=f"no earlier stay in {other}")["stays"].item()

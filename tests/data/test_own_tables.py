@@ -73,9 +73,18 @@ def test_a_subquery_may_still_use_the_outer_table(five):
     assert kept(five, "Stay ID\n1002\n", 'stay_id in (select "Stay ID" from consented)') == [1002]
 
 
+def test_a_function_reads_a_table_whose_columns_no_sql_names():
+    Path("t.csv").write_text("Weights\ndrug;factor\ndopamine;0,01\n")
+    assert read_tables({"t": OwnTable(file="t.csv")}, [])["t"].to_dicts() == [{"drug": "dopamine", "factor": 0.01}]
+
+
 def test_values_are_read_as_in_an_export():
     assert column("stay_id,x\n" + "1,4\n" * 30_000 + "1,4.4\n")[-2:] == [4, 4.4]
     assert column("stay_id;x;note\n1;4,5;Müller\n2;NA;é\n", "cp1252") == [4.5, None]
+    assert column("stay_id,x\n1,4.5\n2,#DIV/0!\n") == [4.5, None]
+    assert column("stay_id,x\n") == []
+    assert column("stay_id,x\n1,45371.375\n", time_format="excel") == [datetime(2024, 3, 20, 9)]
+    assert column("stay_id,x\n1,4.5\n", time_format="excel") == [4.5]
     assert column("stay_id,x\n1,0389\n2,4019\n") == ["0389", "4019"]
     assert column("stay_id,x\n1,03/04/2024 10:00\n2,03/13/2024 10:00\n")[0] == datetime(2024, 3, 4, 10)
     with pytest.raises(InputError, match=r"line 2.*is ambiguous.*beside 'file'"):

@@ -32,7 +32,7 @@ def read_texts(path: Path, *columns: str, optional: Collection[str] = ()) -> pl.
 
 def number(column: str) -> pl.Expr:
     """A comma is a decimal one, since an hour or a probability is written without thousands. Null for other text."""
-    text = pl.col(column).str.strip_prefix("'")
+    text = pl.col(column).str.normalize("NFKC").str.strip_prefix("'")
     percent = text.str.extract(r"^(.*?)\s*%$").str.replace(",", ".").cast(pl.Float64, strict=False) / 100
     return pl.coalesce(text.str.replace(",", ".").cast(pl.Float64, strict=False), percent).alias(column)
 

@@ -14,6 +14,7 @@ from icubench.sources.locating import File
 from icubench.sources.numbers import Numbers
 from icubench.sources.parsing import listed, parsed
 from icubench.sources.sheets import ANY, Table, heading, reading, top_rows
+from icubench.sources.survey import first_header
 from icubench.sources.times import Times
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,8 @@ _TRUTHS = {
     **dict.fromkeys(("true", "yes", "wahr", "vrai"), True),
     **dict.fromkeys(("false", "no", "falsch", "faux"), False),
 }
+_FAILED_FORMULAS = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]
+_LIKELY_YEARS = (1980, 2300)
 _ITS_KEYS = "In 'tables', such a key stands beside 'file', as in {file: my.csv, dates: day_first}."
 
 
@@ -38,7 +41,9 @@ def _header(table: OwnTable, name: str, words: Collection[str]) -> list[str]:
         return len(named - {heading(name)}), bool(named), len(row)
 
     best = max(rows, key=likeness, default=[])
-    if not wanted.intersection(map(heading, best)):
+    if name not in words:  # a function reads it, so nothing tells its columns
+        best = first_header(rows) or best
+    elif not wanted.intersection(map(heading, best)):
         raise InputError(
             f"{table.path} has no header that names stay_id, or any other column that the SQL uses. Give it a first "
             "row with its columns' names."
@@ -85,21 +90,23 @@ def _typed(rows: pl.DataFrame, column: str, table: OwnTable) -> pl.Series:
     truths = texts.str.to_lowercase().replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
     if truths.count() == texts.count():
         return truths
-    for read in (_times, _numbers) if table.time_format else (_numbers, _times):
-        if (values := read(rows, column, table)) is not None:
-            return values
-    return texts
+    if (numbers := _numbers(rows, column, table)) is None:
+        return texts if (moments := _times(rows, column, table)) is None else moments
+    # Any number is some day to a spreadsheet, and some second since 1970.
+    first = _times(rows.drop_nulls(column).head(1), column, table) if table.time_format else None
+    if first is not None and first.dt.year().is_between(*_LIKELY_YEARS).all():
+        return parsed(rows, {column: Times(table)})[column]
+    return numbers
 
 
 def _from_text(table: OwnTable, headers: list[str], words: Collection[str]) -> pl.DataFrame:
     """With each row's line in `:line`."""
     columns = {ANY + _name_in_sql(header, words): header for header in headers}
     read = Table([File(table.path)], columns, [table.sheet] if table.sheet else [], table.encoding)
-    if not (parts := list(read)):
-        raise InputError(f"{table.path} has no rows. Check the path.")
+    parts = list(read) or [pl.DataFrame(schema={**dict.fromkeys(columns, pl.String), "line": pl.Int64})]
     for sheet in read.passed_over:
         log.warning("%s is not read, since it lacks the table's header. Give it that, or set 'sheet'.", sheet)
-    rows = pl.concat(parts)
+    rows = pl.concat(parts).with_columns(pl.col(name).replace(_FAILED_FORMULAS, None) for name in columns)
     typed = [rows[name] if name[1:] in _IDS else _typed(rows, name, table) for name in columns]
     return pl.DataFrame([*(each.alias(each.name[1:]) for each in typed), rows["line"].alias(":line")])
 

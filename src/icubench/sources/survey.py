@@ -74,7 +74,7 @@ class Found:
         return bool(cells.len()) and cells.str.contains(r"(?i)^(1899-12-3\d )?\d\d?:\d\d(:\d\d)?( ?[ap]m)?$").all()
 
 
-def _header(rows: Sequence[Sequence[object]]) -> list[str]:
+def first_header(rows: Sequence[Sequence[object]]) -> list[str]:
     """The first of the fullest rows that hold only words."""
     filled = [[str(cell).strip() for cell in row if cell and str(cell).strip()] for row in rows]
     worded = [row for row in filled if all(re.search(r"[^\W\d]", cell) for cell in row)]
@@ -87,7 +87,7 @@ def _headers(file: File) -> Iterator[tuple[str | None, list[str]]]:
         if file.suffix == ".parquet":
             yield None, list(map(str, dialects[0][0]))
         else:
-            yield sheet, max(map(_header, dialects), key=len)
+            yield sheet, max(map(first_header, dialects), key=len)
 
 
 def tables_in(folder: Path) -> tuple[list[Found], list[str]]:

@@ -20,7 +20,6 @@ VALIDATION_EVERY = 9  # as in 8:1:1
 MANY_FOLDS = 20
 WORDS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "tuning": "val"}
 WORDS |= {"test": "test", "held_out": "test"}
-UNLIKE_FOLDS = "where folds differ in prevalence, scoring them together costs a fitted model; see auroc_fold_mean"
 log = logging.getLogger(__name__)
 
 
@@ -78,9 +77,7 @@ def _by_column(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
             folds.append(sizes.index(min(sizes)))
             sizes[folds[-1]] += size
         groups = groups.with_columns(fold=pl.Series(folds, dtype=pl.Int32))
-    return Chosen(
-        _with_validation(known.join(groups.select(column, "fold"), on=column), spec.seed), column, [UNLIKE_FOLDS]
-    )
+    return Chosen(_with_validation(known.join(groups.select(column, "fold"), on=column), spec.seed), column)
 
 
 def _completed(stays: pl.DataFrame, given: pl.DataFrame, seed: int, origin: object) -> Chosen:
@@ -127,11 +124,7 @@ def _by_function(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
         raise InputError(f"{spec.kind} must return a table with each stay_id once, and a '{column}' out of {allowed}.")
     if not spec.k:
         return _completed(stays, given, spec.seed, spec.kind)
-    return Chosen(
-        _with_validation(stays.join(given.select("stay_id", "fold"), on="stay_id"), spec.seed),
-        spec.kind,
-        [UNLIKE_FOLDS],
-    )
+    return Chosen(_with_validation(stays.join(given.select("stay_id", "fold"), on="stay_id"), spec.seed), spec.kind)
 
 
 _KINDS: dict[str, Callable[[pl.DataFrame, SplitSpec, str], Chosen]] = {

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from icubench.config.variables import VARIABLES
 from icubench.core import sql
 from icubench.core.errors import InputError
 from icubench.core.variables import SPANS, charts
@@ -30,13 +31,22 @@ def _read(job: Job, key: str, column: str) -> tuple[pl.DataFrame, bool]:
     return known, known.is_empty() and not rows.is_empty()
 
 
+def _is_charted(job: Job, span: str) -> pl.Expr:
+    """Of a span of the user's own, the hours are null where none would have been charted."""
+    if span in SPANS:
+        return pl.col(charts(span))
+    charted = job.records.query(f"select distinct stay_id from hourly where {sql.identifier(span)} is not null")
+    return _STAY.is_in(charted["stay_id"].implode())
+
+
 def _require_its_variables(job: Job, cohort: Selection, text: str, is_constant: bool) -> None:
     """A label that cannot be seen in a dataset, or in one of its hospitals, is unknown there, not negative."""
     lacking, recorded = job.records.lacking(text)
     if lacking and (is_constant or not recorded):
         cohort.exclude(f"the dataset records {', '.join(lacking)}", pl.lit(True))
-    elif spans := [name for name in recorded if name in SPANS]:
-        uncharted, names = ~pl.any_horizontal(map(charts, spans)), " or ".join(spans)
+    elif spans := [name for name in recorded if name in SPANS or (name in job.own_variables and VARIABLES[name].span)]:
+        uncharted = ~pl.any_horizontal(_is_charted(job, name) for name in spans)
+        names = " or ".join(spans)
         job.warn(cohort.stays.filter(uncharted).height, f"stays are left out: their hospital charts no {names}")
         cohort.exclude(f"hospital charts {names}", uncharted)
 
