@@ -30,6 +30,7 @@ def is_ventilated(device: pl.Expr) -> pl.Expr:
 def with_ventilation(rows: pl.DataFrame, text: str, names_device: pl.Expr) -> pl.DataFrame:
     """Rows of `ventilation` take their value from their words. Where these do not say, a setting stays as it is."""
     places = rows.select((pl.col("variable") == "ventilation").arg_true()).to_series()
-    said = is_ventilated(pl.col(text))
+    words = rows[text].gather(places).unique()
+    said = pl.col(text).replace_strict(words, pl.select(is_ventilated(pl.lit(words))).to_series(), default=None)
     values = rows[places].select(pl.when(names_device).then(said).otherwise(said.fill_null(pl.col("value"))))
     return rows.with_columns(rows["value"].clone().scatter(places, values.to_series()))

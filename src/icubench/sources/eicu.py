@@ -127,10 +127,11 @@ class _Eicu:
     def nursing(self) -> None:
         rows = self.table("nursecharting", "nursingchartoffset").with_columns(value=number("nursingchartvalue"))
         if self.choices.corrected:
-            text = pl.when(pl.col("value").is_null()).then("nursingchartvalue").str.strip_chars()
+            places, text = rows["value"].is_null().arg_true(), pl.col("nursingchartvalue").str.strip_chars()
             coded = text.str.extract(r"^(\d)-->").cast(pl.Float64)  # 5-->(V5) oriented
             worded = text.replace_strict(_GCS_WORDS, default=None, return_dtype=pl.Float64)
-            rows = rows.with_columns(value=pl.coalesce("value", coded, worded))
+            scores = rows[places].select(pl.coalesce(coded, worded)).to_series()
+            rows = rows.with_columns(rows["value"].clone().scatter(places, scores))
         rows, table = self.mapped("nursecharting", rows), self.layout.tables["nursecharting"]
         rows = self.records.with_devices("nursecharting", rows, table, "nursingchartvalue").drop("nursingchartvalue")
         if not self.choices.corrected and " demo " in self.shard.about["version"]:

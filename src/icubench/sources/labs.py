@@ -27,6 +27,7 @@ def _with_revisions(rows: pl.DataFrame, test: str) -> pl.DataFrame:
     """Add `replaced_minute`: when the next result for the same test and draw came."""
     draw = ["stay_id", test, "minute"]
     results = rows.filter(pl.col("value").is_not_null()).select(*draw, "known_minute")
+    results = results.filter(pl.struct(draw).hash().is_duplicated())  # few are, and this is quicker than a window
     revised = results.filter(_KNOWN.min().over(draw) < _KNOWN.max().over(draw)).unique().sort("known_minute")
     revised = revised.with_columns(replaced_minute=_KNOWN.shift(-1).over(draw))
     return rows.join(revised, on=[*draw, "known_minute"], how="left", maintain_order="left")

@@ -47,8 +47,12 @@ def limited_stays(stays: pl.DataFrame) -> tuple[pl.DataFrame, Dropped]:
     return stays, dropped
 
 
-def contradictions(rows: pl.DataFrame) -> dict[str, pl.Series]:
-    """By reason, which rows belong to a pair of one minute that cannot both be right."""
+def _marked(rows: pl.DataFrame, places: pl.Series) -> pl.Series:
+    return pl.repeat(False, rows.height, eager=True).scatter(places, True)
+
+
+def contradictions(rows: pl.DataFrame, adults: pl.Series) -> dict[str, pl.Series]:
+    """By reason, which rows belong to a pair of one minute that cannot both be right, or can only be a child's."""
     present, found = set(rows["variable"].unique()), {}
     for reason, (first, second, conflict) in PAIRS.items():
         if not {first, second} <= present:
@@ -59,11 +63,12 @@ def contradictions(rows: pl.DataFrame) -> dict[str, pl.Series]:
         if moments.height:
             numbered = rows.select(*_MOMENT, "variable").with_row_index().filter(_VARIABLE.is_in([first, second]))
             places = numbered.join(moments, on=_MOMENT, how="semi")["index"]
-            found[reason] = pl.repeat(False, rows.height, eager=True).scatter(places, True)
+            found[reason] = _marked(rows, places)
+    if present & {"height", "weight"}:
+        short = (_VARIABLE == "height") & (_VALUE < LEAST_HEIGHT)
+        light = (_VARIABLE == "weight") & (_VALUE < LEAST_WEIGHT)
+        small = rows.select(short | light).to_series().arg_true()
+        if small.len():
+            too_small = _marked(rows, small.filter(rows["stay_id"].gather(small).is_in(adults.implode())))
+            found[OUT_OF_RANGE] = too_small & ~found[SWAPPED_BODY] if SWAPPED_BODY in found else too_small
     return found
-
-
-def is_too_small(adults: pl.Series) -> pl.Expr:
-    """Whether a row is a height or weight that only a child can have."""
-    short, light = (_VARIABLE == "height") & (_VALUE < LEAST_HEIGHT), (_VARIABLE == "weight") & (_VALUE < LEAST_WEIGHT)
-    return (short | light) & pl.col("stay_id").is_in(adults.implode())

@@ -23,7 +23,10 @@ __all__ = ["check", "extract", "read"]
 
 _TREATMENTS = ("drug_exposure", "procedure_occurrence", "device_exposure")
 # A date at midnight, which is how the CDM says that the time is not known, and the UTC offset that may follow.
-_UNTIMED = r"(?i)^([^:]+?)(?:[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)( ?(?:Z|UTC|[+-]\d[\d:]*))?)?$"
+_UNTIMED = (
+    r"(?i)^(\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d{8})"
+    r"(?:[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)( ?(?:Z|UTC|[+-]\d[\d:]*))?)?$"
+)
 _NO_CLOCK = r"(?i)(^|[ T])(0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$|^0+$"
 
 

@@ -21,7 +21,7 @@ from icubench.core.events import PRESSORS, VARIABLE, complete, named
 from icubench.core.variables import EVENT_NAMES, SOFA_DRUGS, charts
 from icubench.sources.devices import with_ventilation
 from icubench.sources.layout import CONCEPTS, Concept, Table, antibiotics
-from icubench.sources.limits import ADULT, LEAST_WEIGHT, contradictions, is_too_small, limited_stays
+from icubench.sources.limits import ADULT, LEAST_WEIGHT, contradictions, limited_stays
 from icubench.sources.quality import NO_DEVICE, NO_DOSE, NOT_MAPPED, OUT_OF_RANGE, RESCALED
 from icubench.sources.spans import episodes, held
 
@@ -278,10 +278,7 @@ class Records:
         """Of values in range, those that contradict neither another of their minute nor the patient's age."""
         if not self.choices.corrected:
             return rows
-        rows = self._without(table, rows, contradictions(rows))
-        return self.keep(table, rows, ~is_too_small(self._adults), OUT_OF_RANGE)
-
-    def _without(self, table: str, rows: pl.DataFrame, faults: dict[str, pl.Series]) -> pl.DataFrame:
+        faults = contradictions(rows, self._adults)
         for reason, faulty in faults.items():
             self.count(table, rows.select("variable").filter(faulty), reason)
         return rows.filter(~pl.any_horizontal(faults.values())) if faults else rows
