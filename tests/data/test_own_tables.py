@@ -78,6 +78,13 @@ def test_a_function_reads_a_table_whose_columns_no_sql_names():
     assert read_tables({"t": OwnTable(file="t.csv")}, [])["t"].to_dicts() == [{"drug": "dopamine", "factor": 0.01}]
 
 
+def test_pairing_all_rows_with_a_few_is_allowed():
+    pl.DataFrame({"n": range(100_000)}).write_parquet("t.parquet")
+    query = "select count(*) from (from t union all from t), (select avg(n) from t group by n % 2), range(3)"
+    with sql.Session({"t": sql.of_files(Path("t.parquet"))}) as session:
+        assert session.frame(query, "mine.yaml").item() == 200_000 * 2 * 3
+
+
 def test_values_are_read_as_in_an_export():
     assert column("stay_id,x\n" + "1,4\n" * 30_000 + "1,4.4\n")[-2:] == [4, 4.4]
     assert column("stay_id;x;note\n1;4,5;Müller\n2;NA;é\n", "cp1252") == [4.5, None]

@@ -16,8 +16,10 @@ def _rows(step: Step) -> int:
     """Its estimate is far too high after a step that may leave a few rows of many, so that counts as one."""
     if any(word in each["name"] for each in _steps(step) for word in _SHRINKING):
         return 1
-    estimate = step.get("extra_info", {}).get("Estimated Cardinality")
-    return int(estimate) if estimate else math.prod(map(_rows, step["children"]))
+    if estimate := step.get("extra_info", {}).get("Estimated Cardinality"):
+        return int(estimate)
+    below = [_rows(child) for child in step["children"]]
+    return math.prod(below) if step["name"] in _OF_ALL_PAIRS else sum(below)
 
 
 def most_pairs(plan: list[Step]) -> int:
