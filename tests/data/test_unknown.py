@@ -142,3 +142,13 @@ def test_a_death_after_a_move_to_an_icu_outside_the_data_leaves_the_icu_outcome_
     moved = {"unitdischargelocation": "Other ICU"}
     built = eicu_stays(tmp_path, [moved | {"hospitaldischargestatus": "Expired"}, moved | {"patientunitstayid": 2}])
     assert built.stays.select("died_icu", "died_hospital").rows() == [(None, True), (False, False)]
+
+
+@pytest.mark.parametrize("hospitals", ["AAB", (1, 1, 2)])
+def test_an_exports_hospital_without_any_row_of_a_treatment_does_not_say_that_none_ran(tmp_path, hospitals):
+    stays = [{"stay_id": stay, "hospital": hospital} for stay, hospital in enumerate(hospitals, 1)]
+    drugs = {name: {"name": name, "unit": "mcg/kg/min"} for name in ("norepinephrine", "dopamine")}
+    rows = [(20 * HOUR, "Vent", "yes"), (0, "norepinephrine", 0.1)]
+    built = exported(tmp_path, rows, stays, {"ventilation": "Vent", **drugs})
+    assert onsets_of_ventilation(built) == {1: 20, 2: None}
+    assert built.hourly.filter(hour=30)["dopamine"].to_list() == [0, 0, None]

@@ -143,6 +143,9 @@ def read(
         urine.filter(~pl.struct(pl.all()).is_first_distinct()),
         "kept: the same urine volume twice at one time, added up",
     )
+    for name in about["charted_in"].keys() & records.lasting:
+        charting = pl.col("hospital").is_in(about["charted_in"][name]).fill_null(True)
+        records.stays = records.stays.with_columns(pl.col(charts(name)) & charting)
     for name in records.lasting if "not_charted" in stays.columns else ():
         lacking = stays.filter(pl.col("not_charted").list.contains(name))["stay_id"]
         records.stays = records.stays.with_columns(pl.col(charts(name)) & ~pl.col("stay_id").is_in(lacking.implode()))

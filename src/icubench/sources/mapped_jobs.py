@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from icubench.config.datasets import DatasetSpec
-from icubench.config.mapping import LABEL_INPUTS, Dialect, is_valueless, mapping_of
+from icubench.config.mapping import LABEL_INPUTS, Dialect, is_valueless, mapping_of, span_of
 from icubench.config.variables import HOURLY, VARIABLES, read_as
 from icubench.core.errors import InputError
-from icubench.core.variables import LABS
+from icubench.core.variables import LABS, VASOACTIVE
 from icubench.sources.linking import Linker, with_ids
 from icubench.sources.numbers import Numbers
 from icubench.sources.parsing import Reader, parsed
@@ -146,12 +146,28 @@ def _notes(job: Job) -> list[str]:
     return [*found, *[f"no row has these mapped names: {', '.join(absent)}"] * bool(absent), *job.values.notes]
 
 
+def _charting_hospitals(treated: pl.DataFrame, stays: pl.DataFrame, names: dict[str, str]) -> dict[str, list[Any]]:
+    """For each span that has a row, the hospitals that chart it. One vasoactive drug shows that all would be."""
+    if "hospital" not in stays.columns:
+        return {}
+    rows = treated.join(stays.select("stay_id", "hospital").drop_nulls(), on="stay_id")
+    rows = rows.select("hospital", pl.col("variable").replace(LABEL_INPUTS | names)).unique()
+    found = {}
+    for name in rows["variable"].unique().sort():
+        alike = VASOACTIVE if name in VASOACTIVE else (name,)
+        found |= dict.fromkeys(alike, sorted(set(rows.filter(pl.col("variable").is_in(alike))["hospital"])))
+    return found
+
+
 def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = None) -> dict[str, Any]:
     job, kept = Job(dataset, own, threads=budget.threads), 0
     tables = source(job)
     linker = Linker(tables.stays, job.values)
     write_part(out, "stays", linker.stays, budget.shards)
+    spans = [name for name in job.mapping.variables if span_of(name)]
+    treated = [linker.stays.clear().select("stay_id", variable=pl.lit(""))]
     for number, events in enumerate(_events(job, tables, linker)):
+        treated.append(events.select("stay_id", "variable").filter(pl.col("variable").is_in(spans)).unique())
         write_part(out, "events", events, budget.shards, number)
         kept += events.height
     if job.lacks_labs and not own:
@@ -186,6 +202,7 @@ def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own
             for name, hold in mapping.hold_minutes.items()
             if name in mapping.variables
         },
+        "charted_in": {} if mapping.meds.not_charted else _charting_hospitals(pl.concat(treated), linker.stays, names),
         "cultures": any(name == "culture" and key in job.values.seen for key, (name, _) in mapping.items.items()),
         "revised": any(table.result_time for table in mapping.events),
         "supplied": [kind for kind in ("aki", "sepsis") if f"{kind}_onset_minute" in tables.stays.columns],
