@@ -3,17 +3,15 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-include: "workflow/rules/common.smk"
-include: "workflow/rules/extract.smk"
-include: "workflow/rules/resample.smk"
-include: "workflow/rules/cohort.smk"
-include: "workflow/rules/features.smk"
-include: "workflow/rules/models.smk"
-include: "workflow/rules/llm.smk"
-include: "workflow/rules/recalibration.smk"
-include: "workflow/rules/evaluate.smk"
-include: "workflow/rules/report.smk"
-include: "workflow/rules/study.smk"
+include: "workflow/rules/setup.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/cohorts.smk"
+include: "workflow/rules/inputs.smk"
+include: "workflow/rules/fits.smk"
+include: "workflow/rules/llms.smk"
+include: "workflow/rules/predictions.smk"
+include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/pages.smk"
 
 
 rule all:

@@ -15,7 +15,7 @@ import polars as pl
 
 from benchmarks.harness import Cost, Row, configure, finished_jobs, row, snakemake
 from icubench.config.datasets import DatasetSpec
-from icubench.planning.data import DataPlan
+from icubench.plan.data import DataPlan
 from icubench.sources.headers import read_header
 from icubench.sources.layout import load_layout, require_tables
 
@@ -86,7 +86,7 @@ def _forget(folder: Path) -> None:
 def _checksum_seconds(dataset: dict[str, str]) -> float:
     """The planner does this before the first job, where Snakemake's records do not show it."""
     started = time.perf_counter()
-    DataPlan([DatasetSpec.model_validate(dataset)]).extract_spec(dataset["name"])
+    DataPlan([DatasetSpec.model_validate(dataset)]).extract(dataset["name"]).key  # noqa: B018
     return time.perf_counter() - started
 
 

@@ -12,7 +12,7 @@ from icubench.commands import named, sql, study
 from icubench.commands.printed import Snakemake
 from icubench.config.config import load_config, read_assignments
 from icubench.core.errors import InputError
-from icubench.planning.plan import Plan, load_plan
+from icubench.plan.plan import Plan, load_plan
 
 SNAKEFILE = """from icubench.bundled import ROOT
 

@@ -15,8 +15,8 @@ from icubench.config.tasks import TaskSpec
 from icubench.core.files import read_json
 from icubench.features import own_variables
 from icubench.features.resampling import build
-from icubench.planning.tasks import module_of
-from icubench.planning.variables import VariablePlan
+from icubench.plan.tasks import module_of
+from icubench.plan.variables import VariablePlan
 from icubench.sources.shards import Budget, shards_of
 from icubench.sources.staging import extract
 from icubench.specs.data import Places, ResampleSpec

@@ -16,7 +16,7 @@ from icubench.config.reading import overlay
 from icubench.config.tables import Dialect
 from icubench.config.variables import VARIABLES
 from icubench.core.errors import InputError
-from icubench.planning.data import DataPlan
+from icubench.plan.data import DataPlan
 from icubench.sources.check import check
 from icubench.sources.parsing import parsed
 from icubench.sources.shards import Budget, shards_of

@@ -15,7 +15,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.reading import validate
 from icubench.config.tasks import TaskSpec
 from icubench.core.errors import InputError
-from icubench.planning.tasks import TaskPlan
+from icubench.plan.tasks import TaskPlan
 from icubench.sources.check import check
 from icubench.sources.download import download
 from icubench.synthetic.layouts import generate

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from icubench.config.protocols import load_protocol
 from icubench.config.tasks import TaskSpec
 from icubench.core.errors import InputError
-from icubench.planning.tasks import TaskPlan
+from icubench.plan.tasks import TaskPlan
 from icubench.sources.chronology import AFTER_DEATH, AFTER_HOSPITAL, BACKWARDS, OVERLAP
 from icubench.sources.quality import NO_KIDNEY_VALUES, NO_WEIGHT
 from icubench.synthetic import layouts

@@ -14,8 +14,8 @@ from icubench.config.variables import choose, named_by
 from icubench.core import queries
 from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
-from icubench.planning import hindsight
-from icubench.planning.plan import load_plan
+from icubench.plan import hindsight
+from icubench.plan.plan import load_plan
 from icubench.tasks import mortality, queried
 from icubench.tasks.cohort import Job
 from icubench.tasks.enough import require_enough

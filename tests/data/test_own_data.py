@@ -18,7 +18,7 @@ from icubench.config.mapping import load_mapping
 from icubench.config.tasks import TaskSpec
 from icubench.config.variables import HOURLY, IN_EVERY_DATASET
 from icubench.core.errors import InputError
-from icubench.planning.tasks import TaskPlan
+from icubench.plan.tasks import TaskPlan
 from icubench.sources.check import check
 from icubench.sources.layout import load_layout
 from icubench.sources.units import conversion

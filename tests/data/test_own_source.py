@@ -8,8 +8,8 @@ from polars.testing import assert_frame_equal
 
 from icubench.core.errors import InputError
 from icubench.core.variables import BUNDLED
-from icubench.planning import fingerprint
-from icubench.planning.data import DataPlan
+from icubench.plan.data import DataPlan
+from icubench.run import fingerprint
 from icubench.synthetic import layouts
 from icubench.synthetic.patients import population
 from tests.data.pipeline import run, run_tables

@@ -10,7 +10,7 @@ import yaml
 from icubench.config.tables import OwnTable
 from icubench.core import sql
 from icubench.core.errors import InputError
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 from icubench.sources.own_tables import read_tables
 from tests.data.pipeline import exported
 

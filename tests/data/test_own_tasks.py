@@ -17,7 +17,7 @@ from icubench.core import record_views
 from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.core.sql import Session
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 from icubench.synthetic.layouts import generate
 from icubench.tasks.export import export
 from tests.data.pipeline import at, eicu_stays, exported, run
@@ -249,7 +249,7 @@ def test_a_task_reruns_for_its_files_but_not_for_its_question():
 
 def test_planning_loads_duckdb_only_for_sql():
     code = (
-        "import sys; from icubench.planning.plan import load_plan;"
+        "import sys; from icubench.plan.plan import load_plan;"
         "load_plan(); assert 'duckdb' not in sys.modules;"
         "load_plan(overrides={'tasks': ['circulatory_failure', 'ventilation', 'long_stay']});"
         "assert {'duckdb', 'polars', 'numpy', 'pyarrow', 'pandas'} & set(sys.modules) == {'duckdb'}"

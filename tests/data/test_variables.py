@@ -21,7 +21,7 @@ from icubench.core.events import complete
 from icubench.core.variables import BEYOND_PULSE
 from icubench.features import merging
 from icubench.features.columns import hourly_column
-from icubench.planning.variables import VariablePlan
+from icubench.plan.variables import VariablePlan
 from icubench.synthetic import layouts
 from icubench.synthetic.patients import population
 from tests.data.pipeline import at, eicu_stays, exported, hirid_stay, meds_subject, mimic_stay, run, run_tables

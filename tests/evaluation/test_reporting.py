@@ -19,7 +19,7 @@ from icubench.evaluation.intervals import estimate
 from icubench.features.encoding import Encoder, Features
 from icubench.models.fitted import FittedModel
 from icubench.models.training import fit
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 from icubench.predictions import write_predictions
 from tests.toy import recipe, toy_tables, write_cohort
 

@@ -15,10 +15,10 @@ from icubench.features.arrays import write_arrays
 from icubench.features.cohort import Cohort
 from icubench.features.draws import draw_as_pulse
 from icubench.models.training import fit
-from icubench.planning import fingerprint
-from icubench.planning.job_files import JobFiles
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 from icubench.predictions import read_predictions
+from icubench.run import fingerprint
+from icubench.run.job_files import JobFiles
 from icubench.solvers.runner import run_job
 from icubench.specs.llm import LlmJobSpec
 from tests.toy import recipe, toy_tables, write_cohort

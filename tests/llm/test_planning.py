@@ -10,7 +10,7 @@ from icubench import bundled
 from icubench.config.llm import LlmSpec
 from icubench.config.reading import read_yaml
 from icubench.core.errors import InputError
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 
 HOSTED = {"model": "openai/gpt-5", "endpoint": None}
 
@@ -176,9 +176,7 @@ def test_the_papers_configs_plan_on_synthetic_data_and_need_leave_for_real_data(
 
 
 def test_planning_imports_nothing_heavy():
-    check = (
-        "import sys, icubench.planning.llm; sys.exit(len({'litellm', 'torch', 'polars', 'numpy'} & set(sys.modules)))"
-    )
+    check = "import sys, icubench.plan.llm; sys.exit(len({'litellm', 'torch', 'polars', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 

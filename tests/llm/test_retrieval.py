@@ -14,7 +14,7 @@ from icubench.config.llm_catalog import load_method
 from icubench.core.errors import InputError
 from icubench.features.neighbours import Neighbours
 from icubench.llm.transcripts import read_transcripts
-from icubench.planning.llm import transcript
+from icubench.plan.llm import transcript
 from tests.llm.scripted import Scripted, hourly_case, solve
 
 SAMPLES = Path("results/data/toy/aki/samples.parquet")

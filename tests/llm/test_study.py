@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 import pytest
 import yaml
+from icubench.plan.study import results_spec, viewer_spec
 from scipy import stats
 
 from icubench.commands import study as command
@@ -24,9 +25,8 @@ from icubench.core.errors import InputError
 from icubench.features.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
 from icubench.models.fitted import FittedModel
-from icubench.planning import fingerprint
-from icubench.planning.study import results_spec, viewer_spec
 from icubench.predictions import write_predictions
+from icubench.run import fingerprint
 from icubench.study.analysis import crossed_mean, summarise
 from icubench.study.blinding import blind
 from icubench.study.design import assign

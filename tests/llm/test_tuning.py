@@ -18,9 +18,9 @@ from icubench.llm.transcripts import read_transcripts
 from icubench.models.fitted import FittedModel
 from icubench.models.thresholds import auroc
 from icubench.models.training import fit
-from icubench.planning import fingerprint
-from icubench.planning.llm import transcript
+from icubench.plan.llm import transcript
 from icubench.predictions import read_predictions
+from icubench.run import fingerprint
 from tests.toy import toy_tables, write_cohort
 
 MODEL, SAMPLES = Path("results/models/tuned/aki/toy"), Path("results/data/toy/aki/samples.parquet")

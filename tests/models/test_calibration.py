@@ -19,7 +19,7 @@ from icubench.models.fitted import FittedModel
 from icubench.models.scoring import score_test_samples
 from icubench.models.thresholds import choose_threshold, counts_from_top, matthews, min_se_ppv
 from icubench.models.training import fit
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 from tests.models.test_ensemble import ensemble_of
 from tests.toy import recipe, toy_tables, write_cohort
 

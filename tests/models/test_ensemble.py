@@ -18,7 +18,7 @@ from icubench.models import ensemble
 from icubench.models.fitted import FittedModel
 from icubench.models.thinning import thin_by_class
 from icubench.models.training import fit
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 from tests.toy import recipe, toy_tables, write_cohort
 
 TREES = recipe(KINDS["lightgbm"], {"n_estimators": 12, "max_bin": 15}, history="trends")

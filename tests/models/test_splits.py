@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from icubench.models.folds import fit_folds, forget_checkpoints
 from sklearn.metrics import roc_auc_score
 
 import icubench
@@ -19,7 +20,6 @@ from icubench.evaluation.refits import score_another_seed
 from icubench.features.cohort import pooled
 from icubench.features.encoding import Encoder, Features
 from icubench.models.fitted import load_for
-from icubench.models.folds import fit_folds, forget_checkpoints
 from icubench.models.scoring import score_test_samples
 from icubench.predictions import read_predictions
 from icubench.specs.cohort import CohortSpec

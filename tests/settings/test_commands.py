@@ -12,9 +12,9 @@ import yaml
 
 from icubench import bundled, cli
 from icubench.core.errors import InputError
-from icubench.planning import fingerprint
-from icubench.planning.plan import load_plan
-from icubench.planning.resources import JobSizes, growing_with_retries
+from icubench.plan.plan import load_plan
+from icubench.plan.resources import JobSizes, growing_with_retries
+from icubench.run import fingerprint
 
 NETWORK = "import torch\nfrom icubench.methods.model import Model\nclass Net(Model): ..."
 

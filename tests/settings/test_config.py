@@ -8,7 +8,7 @@ import yaml
 from icubench import bundled
 from icubench.config.reading import read_yaml
 from icubench.core.errors import InputError
-from icubench.planning.plan import load_plan
+from icubench.plan.plan import load_plan
 
 
 @pytest.fixture(autouse=True)

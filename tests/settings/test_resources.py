@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from icubench.planning.resources import NEEDS, JobSizes
+from icubench.plan.resources import NEEDS, JobSizes
 
 
 class Wildcards(dict):

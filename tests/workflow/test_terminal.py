@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from icubench.core.receipts import Receipt
-from icubench.planning import session
-from icubench.planning.plan import load_plan
-from icubench.planning.terminal import Terminal
+from icubench.plan.plan import load_plan
+from icubench.run import session
+from icubench.run.receipts import Receipt
+from icubench.run.terminal import Terminal
 
 
 class Run:

@@ -29,7 +29,7 @@ from icubench.specs.cohort import CohortSpec
 from icubench.specs.llm import WorkSpec
 
 if TYPE_CHECKING:
-    from icubench.planning.plan import Plan
+    from icubench.plan.plan import Plan
 
 REHEARSED_SAMPLES = 300  # of each entry; the counts of a larger test set are scaled up
 MOST_CALLS = 200  # of one sample: a method of the user's may go on until an answer that no stand-in gives
@@ -163,9 +163,9 @@ async def _rehearse(
         for entry in (entry for entry in job.work if entry.roles):
             work, cohort = Work(entry, plan.config.seed, templates), entry.cohort
             seated = [name for names in entry.roles.values() for name in names]
-            needed = plan.llm.case_files(cohort.dataset, cohort.task, cohort.variables)
+            needed = [each.path for each in plan.llm.case_inputs(cohort.dataset, cohort.task, cohort.variables)]
             if source := entry.examples_from:
-                needed += plan.llm.case_files(source.dataset, source.task, source.variables)
+                needed += [each.path for each in plan.llm.case_inputs(source.dataset, source.task, source.variables)]
             if all(Path(path).exists() for path in needed):
                 samples = work.samples()
                 count = len(samples)

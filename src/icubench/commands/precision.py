@@ -13,7 +13,7 @@ from icubench.evaluation.testsets import TestSet
 from icubench.features.cohort import Cohort
 
 if TYPE_CHECKING:
-    from icubench.planning.plan import Plan
+    from icubench.plan.plan import Plan
 
 SUPPOSED_AUROC, APART = 0.75, 0.954  # normal scores whose classes lie this many standard deviations apart have it
 WITHIN_PATIENT = 0.7  # the share of a score's variance that is the same in all of a patient's hours
@@ -60,6 +60,6 @@ def _of_validation(cohort: Cohort, name: str) -> str:
 def expectations(plan: "Plan") -> Iterator[str]:
     work = (entry for job in plan.llm.jobs.values() for entry in job.work)
     for dataset, task, name in dict.fromkeys((each.cohort.dataset, each.cohort.task, each.test_set) for each in work):
-        if all(Path(path).exists() for path in plan.cohort_files(dataset, task)):
+        if all(Path(each.path).exists() for each in (plan.samples(dataset, task), *plan.small_test_set(dataset, task))):
             describe = _of_validation if name.startswith(VALIDATION_DRAW) else _of_test_set
             yield f"{task} on {dataset}: {describe(Cohort.from_spec(plan.cohort(dataset, task)), name)}"

@@ -11,11 +11,10 @@ from icubench.commands.printed import Snakemake
 from icubench.config.llm_catalog import load_method
 from icubench.config.reading import NAME_PATTERN
 from icubench.core.errors import InputError
-from icubench.planning.entry import Entry
-from icubench.planning.llm import transcript
+from icubench.plan.entry import Entry
 
 if TYPE_CHECKING:
-    from icubench.planning.plan import Plan
+    from icubench.plan.plan import Plan
 
 CHOOSERS = ("model", "method", "task", "trained_on", "dataset")
 SIZES = {"cases": 50, "raters": 5, "per_rater": 10}
@@ -59,13 +58,13 @@ def _create(plan: "Plan", folder: Path, given: dict[str, Any], snakemake: Snakem
     design["per_rater"] = given.get("per_rater", min(design["per_rater"], design["cases"]))
     if not (1 <= design["per_rater"] <= design["cases"] and 1 <= design["raters"] <= 1000):
         raise InputError("Give 1 to 1,000 --raters, and a --per-rater from 1 to the number of --cases.")
-    predictions, transcripts = Path(entry.predictions), Path(transcript(entry))
-    if not (predictions.exists() and transcripts.exists() and read_about(predictions)["key"] == entry.key):
+    predictions, transcripts = Path(entry.predictions), Path(entry.transcripts)
+    work = next(work for work in plan.llm.jobs[entry.model].work if work.stem == entry.stem)
+    if not (predictions.exists() and transcripts.exists() and read_about(predictions)["key"] == work.key):
         raise InputError(
             f"{predictions} is missing or out of date. Build it first:\n  {snakemake.building(predictions)}"
         )
-    design |= {key: getattr(entry, key) for key in (*CHOOSERS, "key")}
-    work = next(work for work in plan.llm.jobs[entry.model].work if work.stem == entry.stem)
+    design |= entry.names | {"key": work.key}
     design |= {"seed": plan.config.seed, "framing": work.framing.model_dump(mode="json", exclude_defaults=True)}
     cohort = Cohort.from_spec(work.cohort)
     names = [spec.weights.rpartition("/")[2] for spec in plan.llm.jobs[entry.model].models.values()]

@@ -3,16 +3,18 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from icubench.config.reading import Name, Settings, extended_files, find_file, load_named, named_files
 from icubench.config.sources import BUILT_IN, load_source
 from icubench.config.tables import OwnTables
-from icubench.core import queries
+from icubench.core import digests, queries
 from icubench.core.errors import InputError, nearest
 from icubench.core.variables import (
     BEYOND_PULSE,
@@ -164,6 +166,56 @@ def _names(working_directory: Path) -> tuple[str, ...]:
     return tuple(sorted(named_files("variables")))
 
 
+# Enough to tell whether another file may name a variable. Any job may read these keys of any variable.
+_OUTLINE = ("span", "sql", "sum_of")
+_handed: list[dict[str, VariableSpec]] = []  # while a job runs
+
+
+def _with_only(keys: dict[str, Any]) -> VariableSpec:
+    """Reading any other key is then an AttributeError, and never a default in silence."""
+    fields = VariableSpec.model_fields
+    spec = VariableSpec.model_construct(**{key: _adapter(key).validate_python(value) for key, value in keys.items()})
+    for key in fields.keys() - keys.keys():
+        vars(spec).pop(key, None)
+    return spec
+
+
+@cache
+def _adapter(key: str) -> TypeAdapter[Any]:
+    annotation: Any = VariableSpec.model_fields[key].annotation
+    return TypeAdapter(annotation)
+
+
+@contextmanager
+def only_handed(content: dict[str, dict[str, Any]]) -> Iterator[None]:
+    """A job sees of the variables only what its record holds, which is in its key."""
+    _handed.append({name: _with_only(keys) for name, keys in content.items()})
+    try:
+        yield
+    finally:
+        _handed.pop()
+
+
+@dataclass(frozen=True)
+class Handed:
+    """The keys of some variables that a job reads."""
+
+    content: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, names: Iterable[str], *keys: str) -> Self:
+        wanted = {*_OUTLINE, *keys}
+        return cls({name: VARIABLES[name].model_dump(include=wanted) for name in names if name in VARIABLES})
+
+    def __or__(self, other: Self) -> Self:
+        names = self.content | other.content
+        return type(self)({name: self.content.get(name, {}) | other.content.get(name, {}) for name in names})
+
+    @cached_property
+    def digest(self) -> str:
+        return digests.digest(self.content)
+
+
 class Variables(Mapping[str, VariableSpec]):
     """Some variables, or all that have a file. Each is read when first needed, from the working directory if there."""
 
@@ -177,7 +229,11 @@ class Variables(Mapping[str, VariableSpec]):
     def __getitem__(self, name: str) -> VariableSpec:
         if name not in self:
             raise KeyError(name)
-        return _read(name, Path.cwd())
+        if not _handed:
+            return _read(name, Path.cwd())
+        if name not in _handed[-1]:
+            _handed[-1][name] = _with_only(_read(name, Path.cwd()).model_dump(include=set(_OUTLINE)))
+        return _handed[-1][name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._names

@@ -1,15 +1,17 @@
 """All results as the tables under results/tables/, the leaderboard first."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from icubench.core import paths
 from icubench.core.files import atomic, read_json, write_json
 from icubench.core.tables import write_csv
 from icubench.evaluation import comparison, notes, published, subgroups
-from icubench.evaluation.results import CELL, ENTRY, Result, read_current, read_results
+from icubench.evaluation.results import CELL, ENTRY, Result, read_results
 from icubench.specs.evaluation import AggregateSpec
 
 
@@ -81,7 +83,7 @@ COLUMNS = {
 
 
 def _provenance(result: Result) -> dict[str, Any]:
-    described = Path("results/data") / result.row["dataset"] / "dataset.json"
+    described = paths.at(paths.ABOUT_DATASET, dataset=result.row["dataset"])
     return result.fields((*_ROW, "protocol", "source")) | {
         "data_version": str(read_json(described)["version"]) if described.exists() else None,
         **{name: result.about.get(name) for name in ("seed", "key", "code")},
@@ -92,8 +94,9 @@ def _provenance(result: Result) -> dict[str, Any]:
 def _importance(result: Result) -> list[dict[str, Any]]:
     """Beside the model's row on the test set that its stays were drawn from."""
     planned = result.planned
-    stored = planned.importance and result.row["test_set"] == planned.test_sets[0] and read_current(planned.importance)
-    return [result.fields() | row for row in stored["variables"]] if stored else []
+    if not planned.importance or result.row["test_set"] != planned.test_sets[0]:
+        return []
+    return [result.fields() | row for row in read_json(Path(planned.importance))["variables"]]
 
 
 def _table(rows: list[dict[str, Any]], columns: list[str]) -> pl.DataFrame:
@@ -103,8 +106,13 @@ def _table(rows: list[dict[str, Any]], columns: list[str]) -> pl.DataFrame:
     return pl.DataFrame({name: [plain(name, row.get(name)) for row in rows] for name in columns}, strict=False)
 
 
-def write_tables(manifest: AggregateSpec, folder: Path) -> None:
-    results, sharing = notes.without_shared_patients(read_results(manifest), manifest)
+def write_all(spec: AggregateSpec, needs: list[str], seeds: list[Path], tables: Path) -> None:
+    write_tables(spec, tables, seeds, needs)
+
+
+def write_tables(manifest: AggregateSpec, folder: Path, seeds: Sequence[Path] = (), jobs: Sequence[str] = ()) -> None:
+    """The warnings of `jobs`, and of all before them, become the table of notes."""
+    results, sharing = notes.without_shared_patients(read_results(manifest, seeds), manifest)
     cells = comparison.by_cell(results)
     for members in cells.values():
         comparison.rank(members)
@@ -125,7 +133,7 @@ def write_tables(manifest: AggregateSpec, folder: Path) -> None:
         "day_zero": curves,
         "day_zero_crossover": crossings,
         "published": published.beside_ours(manifest.published, results),
-        "notes": [*notes.of_jobs(manifest.jobs), *notes.of_sharing(sharing)],
+        "notes": [*notes.of_jobs(jobs), *notes.of_sharing(sharing)],
         "provenance": [_provenance(result) for result in results if result.about],
     }
     with atomic(folder) as partial:

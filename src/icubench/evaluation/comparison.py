@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from icubench.core.errors import InputError
+from icubench.core.files import read_json
 from icubench.evaluation.intervals import FEW_CASES, estimate, is_few, simultaneous_margins
-from icubench.evaluation.results import CELL, ENTRY, Result, read_current
+from icubench.evaluation.results import CELL, ENTRY, Result
 from icubench.specs.evaluation import Curve
 
 Row = dict[str, Any]
@@ -118,7 +120,7 @@ def day_zero(
     """
     curves, crossings = [], []
     for run in planned:
-        stored = read_current(run) or {"points": []}
+        stored = read_json(Path(run.path))
         by_curve = defaultdict(list)
         for point in stored["points"]:
             by_curve[point["test_set"], point.get("adapted_from")].append(point)

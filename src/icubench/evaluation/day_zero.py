@@ -4,11 +4,13 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from icubench.core.files import write_json
 from icubench.evaluation.intervals import stored
 from icubench.evaluation.refits import auroc_draws, rows_of_fold
 from icubench.evaluation.testsets import TestSet
@@ -17,7 +19,7 @@ from icubench.models.adaptation import adapt
 from icubench.models.calibration import log_odds, logistic
 from icubench.models.fitted import FittedModel
 from icubench.models.training import fit
-from icubench.specs.models import Recipe
+from icubench.specs.models import DayZeroSpec, Recipe
 
 VALIDATION_EVERY = 5
 logger = logging.getLogger(__name__)
@@ -108,3 +110,10 @@ def day_zero_curve(
     for note in sorted(notes):
         logger.warning(note)
     return points
+
+
+def write_curve(spec: DayZeroSpec, transferred: list[Path], result: Path, threads: int) -> None:
+    recipe, cohort = replace(spec.recipe, trials=0), Cohort.from_spec(spec.cohort)
+    models = {name: FittedModel.load(folder, threads) for name, folder in zip(spec.origins, transferred, strict=True)}
+    sizes = spec.first, spec.repeats, spec.bootstrap, spec.last
+    write_json(result, {"points": day_zero_curve(recipe, cohort, threads, *sizes, models, spec.variables)})

@@ -10,7 +10,7 @@ import polars as pl
 
 from icubench.config.evaluation import Measures
 from icubench.core.errors import InputError
-from icubench.core.files import read_json
+from icubench.core.files import read_json, write_json
 from icubench.core.schemas import KEY
 from icubench.evaluation import details
 from icubench.evaluation.benefit import decision_curve
@@ -22,6 +22,7 @@ from icubench.features.cohort import Cohort
 from icubench.features.utility import alarm_gain
 from icubench.models.calibration import Calibration
 from icubench.predictions import read_about, read_predictions
+from icubench.specs.evaluation import MetricsSpec
 
 ON_VALID_ANSWERS = ("auroc", "auprc", "mcc", "tpr", "tnr", "balanced_accuracy", "g_mean")
 WITH_SPREAD = ("auroc", "auprc", "mcc")
@@ -63,11 +64,11 @@ def _utility(rows: pl.DataFrame, decision: np.ndarray) -> np.ndarray | None:
     return np.column_stack([np.where(rows["valid"].to_numpy(), gain * decision, gain.clip(max=0)), gain.clip(min=0)])
 
 
-def _at_half(about: dict[str, Any], cohort: Cohort) -> pl.Expr:
+def _at_half(about: dict[str, Any]) -> pl.Expr:
     """Whether the method's own output, before its calibration, reaches PULSE's threshold of 0.5."""
     lines = {fit["fold"]: Calibration(**fit["calibration"]) for fit in about.get("fits", []) if fit.get("calibration")}
     halves = {fold: line.risk_at(0.5) for fold, line in lines.items()}
-    if halves and cohort.has_folds:
+    if halves and None not in halves:
         return pl.col("probability") >= pl.col("fold").replace_strict(halves, default=0.5)
     return pl.col("probability") >= halves.get(None, 0.5)
 
@@ -217,7 +218,7 @@ def _evaluate_set(
     if rows["status"].has_nulls():
         raise InputError(f"{rows['status'].null_count()} samples of test set '{name}' have no prediction. Rerun them.")
     by_threshold = pl.lit("threshold" in about)
-    rows = rows.with_columns(valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(about, cohort))
+    rows = rows.with_columns(valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(about))
     result = _figures(test, _with_gains(rows, cohort), cohort.metric, fixed, resamples, seed)
     result["row"] |= size
     result["identity"] = test.identity
@@ -256,3 +257,14 @@ def evaluate(
 def local_labels(cohort: Cohort, splits: Sequence[str]) -> int:
     """With folds, the mean of a fold."""
     return round(np.mean([sum(len(fold.rows(split)) for split in splits) for fold in cohort.folds()] or 0))
+
+
+def write_metrics(spec: MetricsSpec, predictions: Path, metrics: Path) -> None:
+    cohort = Cohort.from_spec(spec.cohort)
+    result = evaluate(predictions, cohort, spec.test_sets, spec.bootstrap, spec.seed, spec.measures)
+    labels = None
+    if spec.local_splits is not None:
+        labels = spec.examples + local_labels(cohort, spec.local_splits)
+        if "val" not in spec.local_splits:
+            labels += result["about"].get("calibration_labels", 0)
+    write_json(metrics, {"local_labels": labels, **result})

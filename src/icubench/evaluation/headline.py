@@ -4,6 +4,8 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
+from icubench.core.files import write_text
+
 TOP = 3
 MOST_WARNINGS = 30
 Row = dict[str, str]
@@ -112,3 +114,8 @@ def top_rows(leaderboard: Path) -> str:
         for row in unranked
     )
     return "\n".join(["", *lines, f"All {len(rows)} rows are in {leaderboard}.", ""])
+
+
+def publish(tables: Path, leaderboard: Path) -> None:
+    write_text(leaderboard, (tables / "leaderboard.csv").read_text(encoding="utf-8"))
+    print(*warnings(tables / "notes.csv"), top_rows(leaderboard), *published_rows(tables / "published.csv"), sep="\n")

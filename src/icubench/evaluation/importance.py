@@ -5,11 +5,13 @@ The swap is made in the hourly arrays, below every model's own features, so it s
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from icubench.core.files import write_json
 from icubench.core.schemas import KEY
 from icubench.core.variables import DOS_FEATURES, DOS_RASS_PARTS
 from icubench.evaluation.bootstrap import Scored, resample
@@ -17,7 +19,8 @@ from icubench.evaluation.intervals import estimate
 from icubench.features.arrays import Arrays, Taken
 from icubench.features.cohort import Cohort
 from icubench.features.samples import DosSamples, HourlySamples, Samples
-from icubench.models.fitted import FittedModel
+from icubench.models.fitted import FittedModel, load_for
+from icubench.specs.evaluation import ImportanceSpec
 
 SAMPLES_PER_STAY = 6  # of each class
 RESAMPLES = 200
@@ -123,3 +126,9 @@ def importance(
         for name, own in zip(without, after, strict=True)
     ]
     return sorted(table, key=lambda row: -round(row["importance"], 9))
+
+
+def write_importance(spec: ImportanceSpec, result: Path, threads: int) -> None:
+    cohort = Cohort.from_spec(spec.cohort)
+    rows = importance(lambda fold: load_for(Path(spec.model), fold, threads), cohort, spec.stays, spec.seed)
+    write_json(result, {"variables": rows})

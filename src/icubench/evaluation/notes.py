@@ -1,11 +1,12 @@
 """What a reader has to know beside the scores: every job's warnings, and transfers that would not be transfers."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import combinations
 
-from icubench.core.receipts import Receipt
 from icubench.evaluation.overlap import Patients
 from icubench.evaluation.results import Result
+from icubench.run.receipts import with_all_before
 from icubench.specs.evaluation import AggregateSpec
 
 Note = dict[str, str]
@@ -15,9 +16,8 @@ UNLINKABLE = (
 )
 
 
-def of_jobs(jobs: tuple[str, ...]) -> list[Note]:
-    receipts = {job: Receipt.load(job) for job in jobs}
-    return [{"about": job, "note": said} for job, receipt in receipts.items() if receipt for said in receipt.warnings]
+def of_jobs(jobs: Sequence[str]) -> list[Note]:
+    return [{"about": job, "note": said} for job, receipt in with_all_before(jobs).items() for said in receipt.warnings]
 
 
 def without_shared_patients(

@@ -1,10 +1,10 @@
 """Whether two datasets hold some of the same patients, so that a model moved between them has seen its test set."""
 
 from functools import cached_property
-from pathlib import Path
 
 import polars as pl
 
+from icubench.core import paths
 from icubench.core.files import read_json
 from icubench.tasks.shared_patients import are_the_same_people
 
@@ -14,7 +14,7 @@ ONE_HOSPITAL = {"mimic_iii", "mimic_iv", "challenge_2012", "challenge_2019"}
 
 class Patients:
     def __init__(self, dataset: str, source: str) -> None:
-        self._folder, self._source = Path("results/data") / dataset, source
+        self._folder, self._source = paths.at(paths.DATASET, dataset=dataset), source
 
     @cached_property
     def _stays(self) -> pl.DataFrame:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from icubench.evaluation.intervals import mean_of_defined, stored
+from icubench.core.files import write_json
+from icubench.evaluation.intervals import mean_of_defined
 from icubench.evaluation.testsets import TestSet
 from icubench.features.cohort import Cohort
-from icubench.models.fitted import FittedModel, folder_for
+from icubench.models.fitted import FittedModel
 from icubench.models.training import fit
-from icubench.specs.models import Recipe
+from icubench.specs.models import SeedSpec
 
 
 def rows_of_fold(test: TestSet, fold: Cohort) -> np.ndarray:
@@ -23,17 +24,15 @@ def auroc_draws(test: TestSet, probability: np.ndarray, resamples: int, seed: in
     return mean_of_defined(test.resample(probability, None, resamples, seed, ranking_only=True)["auroc"])
 
 
-def score_another_seed(recipe: Recipe, first_fit: Path, cohort: Cohort, threads: int) -> dict[str, float | None]:
-    """With the parameters that the first fit chose. Each fold has its own, chosen without its test rows."""
-    folds, models = cohort.folds(), []
-    for fold in folds:
-        tuned = FittedModel.read_about(folder_for(first_fit, fold))["params"]
-        models.append(fit(replace(recipe, params=tuned), fold.split("train"), fold.split("val"), threads))
-    name = "locked" if cohort.kind == "dos" else "full"
-    if any(fitted.status != "ok" for fitted in models):
-        return {name: None}
-    probability = np.zeros(len((test := TestSet.of(cohort, name)).rows))
-    for fitted, fold in zip(models, folds, strict=True):
-        at = rows_of_fold(test, fold)
-        probability[at] = fitted.predict(fold.samples(test.rows[at]))
-    return {name: stored(auroc_draws(test, probability, 0, 0))[0]}
+def score_another_seed(spec: SeedSpec, model: Path, result: Path, threads: int) -> None:
+    """With the parameters that the first fit chose. `pairs` is this fold's weight in the AUROC over all folds."""
+    fold = replace(Cohort.from_spec(spec.cohorts[0]), fold=spec.fold)
+    tuned = FittedModel.read_about(model)["params"]
+    recipe = replace(spec.recipe, params=tuned, trials=0, seed=spec.recipe.seed + spec.offset)
+    fitted = fit(recipe, fold.split("train"), fold.split("val"), threads)
+    name = "locked" if fold.kind == "dos" else "full"
+    test = TestSet.of(fold, name)
+    pairs, auroc = int((test.labels == 1).sum()) * int((test.labels == 0).sum()), None
+    if pairs and fitted.status == "ok":
+        auroc = float(auroc_draws(test, fitted.predict(fold.samples(test.rows)), 0, 0)[0])
+    write_json(result, {"test_set": name, "auroc": auroc, "pairs": pairs})

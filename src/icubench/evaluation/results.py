@@ -1,13 +1,16 @@
-"""The planned results as they stand on disk. One that is missing or out of date is a failure, never a score."""
+"""The planned results as they stand on disk. One whose job did not finish is a failure, never a score."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from icubench.core import paths
 from icubench.core.files import read_json
-from icubench.specs.evaluation import AggregateSpec, PlannedRow, Stored
+from icubench.specs.evaluation import AggregateSpec, PlannedRow
 
 CELL = ("task", "dataset", "test_set")
 ENTRY = ("trained_on", "model", "method")
@@ -46,10 +49,20 @@ class Result:
         return None if draws is None or draws[0] is None else np.array(draws, dtype=np.float64)
 
 
-def read_current(result: Stored) -> dict[str, Any] | None:
-    path = Path(result.path)
-    content = read_json(path) if result.key and path.exists() else {}
-    return content if content and content.get("key") == result.key else None
+def _aurocs_of_seeds(planned: PlannedRow, files: Sequence[Path], test_set: str) -> list[float]:
+    """Each further seed's, over its folds."""
+    folder = paths.at(paths.SEED, **planned.model_dump(include={"model", "task", "dataset"}), offset=1, fold=0).parents[
+        1
+    ]
+    by_seed = defaultdict(list)
+    for path in files if planned.has_seeds else ():
+        if path.parents[1] == folder and (part := read_json(path))["test_set"] == test_set and part["pairs"]:
+            by_seed[path.parent.name].append(part)
+    return [
+        float(np.average([part["auroc"] for part in parts], weights=[part["pairs"] for part in parts]))
+        for parts in by_seed.values()
+        if all(part["auroc"] is not None for part in parts)
+    ]
 
 
 def _failure(logs: tuple[str, ...]) -> str:
@@ -61,11 +74,10 @@ def _failure(logs: tuple[str, ...]) -> str:
     return "failed: a job that it needs did not finish; see results/logs"
 
 
-def read_results(manifest: AggregateSpec) -> list[Result]:
+def read_results(manifest: AggregateSpec, seeds: Sequence[Path] = ()) -> list[Result]:
     results = []
     for planned in manifest.rows:
-        metrics = read_current(planned.metrics)
-        seeds = [seed for seed in map(read_current, planned.seeds) if seed]
+        metrics = read_json(Path(planned.metrics)) if planned.metrics else None
         for name in planned.test_sets:
             row = {key: getattr(planned, key) for key in ("task", "dataset", "protocol", *ENTRY, "data", "source")}
             row |= {"test_set": name, "sees_hour": planned.sees_hour}
@@ -77,7 +89,9 @@ def read_results(manifest: AggregateSpec) -> list[Result]:
             row["answered_by"] = about.get("answered_by")
             notes = "; ".join([*planned.notes, *about.get("notes", [])]) or None
             row |= {"local_labels": metrics.get("local_labels"), "notes": notes}
-            aurocs = [value for value in (row.get("auroc"), *(seed.get(name) for seed in seeds)) if value is not None]
+            aurocs = [
+                value for value in (row.get("auroc"), *_aurocs_of_seeds(planned, seeds, name)) if value is not None
+            ]
             if len(aurocs) > 1:
                 row |= {
                     "seeds": len(aurocs),

@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.core.variables import PULSE, VALIDATION_DRAW
@@ -39,9 +40,9 @@ class Cohort:
     label_lead_hours: int = 6
 
     @classmethod
-    def from_spec(cls, spec: CohortSpec | Mapping[str, Any], results: Path = Path("results")) -> Self:
+    def from_spec(cls, spec: CohortSpec | Mapping[str, Any]) -> Self:
         fields = CohortSpec.model_validate(spec).model_dump()
-        return cls(results / "data" / fields.pop("dataset"), **fields)
+        return cls(paths.at(paths.DATASET, dataset=fields.pop("dataset")), **fields)
 
     def _read(self, name: str) -> pl.DataFrame:
         return pl.read_parquet(self.folder / self.task / name, glob=False)
@@ -130,9 +131,14 @@ class Cohort:
         own = self.rows("val")
         return draw_validation_samples(dealt.join(own, on=KEY, maintain_order="left"), own, size)
 
+    def is_drawn_by_fold(self, test_set: str | None) -> bool:
+        return bool(test_set and test_set.startswith(VALIDATION_DRAW))
+
     def test_rows(self, name: str) -> pl.DataFrame:
         if name.startswith(VALIDATION_DRAW):
             return self._validation_draw(int(name.removeprefix(VALIDATION_DRAW)))
+        if name == "val":
+            return self.rows("val")
         if name == "all" and self.fold is None:
             return self.table
         if name == "pool":

@@ -111,8 +111,9 @@ class _Variable:
             sql_variables.require_same(self.spec, whole, pl.scan_parquet(scratch, glob=False), moments, self.data.name)
 
 
-def build(spec: OwnVariableSpec, places: Places, out: Path, threads: int) -> None:
-    """`out` is results/data/{dataset}/variables/{name}."""
+def build(spec: OwnVariableSpec, places: Places, events: Path, threads: int) -> None:
+    """`events` is results/data/{dataset}/variables/{name}/events.parquet."""
+    out = events.parent
     data, variable = out.parents[1], spec.variable
     job, scratch = _Variable(spec, data, threads), out / ".partial.scratch"
     # Patient rows stay inside the results, where the next run clears what a kill has left.

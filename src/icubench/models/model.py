@@ -23,6 +23,7 @@ class Context:
     hours: int = 1  # in a window
     scale: bool | None = None
     metric: str | None = None  # the task's
+    members: tuple[Path, ...] = ()  # of an ensemble, where jobs of their own have fitted them
 
     @property
     def channels(self) -> int:

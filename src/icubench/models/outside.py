@@ -10,6 +10,7 @@ from icubench.core.schemas import KEY
 from icubench.features.cohort import Cohort
 from icubench.predictions import write_predictions
 from icubench.sources.keyed import number, read_keyed, refuse, with_hours
+from icubench.specs.models import OutsideSpec
 
 NOTE = "made elsewhere, so nothing shows that it was not trained on these patients"
 log = logging.getLogger(__name__)
@@ -23,6 +24,12 @@ def _read(path: Path, ids: pl.Series) -> pl.DataFrame:
     rows = rows.with_columns(probability).unique([*KEY, "probability"], keep="first", maintain_order=True)
     refuse(path, rows.filter(~pl.struct(KEY).is_first_distinct()), "stay_id", "It has two scores for this hour.")
     return rows
+
+
+def take_in(spec: OutsideSpec, places: dict[str, str], predictions: Path, key: str) -> None:
+    take_predictions(
+        Path(places["file"]), Cohort.from_spec(spec.cohort), spec.threshold, key, predictions, spec.test_set
+    )
 
 
 def take_predictions(

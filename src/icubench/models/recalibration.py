@@ -9,20 +9,23 @@ import polars as pl
 
 from icubench.core.schemas import KEY
 from icubench.features.cohort import Cohort
-from icubench.features.labelled import Labelled
 from icubench.models.calibration import Calibration
 from icubench.models.thresholds import choose_threshold
 from icubench.predictions import read_about, read_predictions, write_predictions
+from icubench.specs.models import PredictSpec
 
 
-def recalibrated(
-    table: pl.DataFrame, fold: Cohort, val: Labelled, probability: np.ndarray
-) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """The predictions in `table` as risks and decisions, and how they were made. `probability` is that of `val`."""
+def write_recalibrated(spec: PredictSpec, plain: Path, validation: Path, predictions: Path, key: str) -> None:
+    recalibrate(plain, validation, Cohort.from_spec(spec.cohort), str(spec.test_set), key, predictions)
+
+
+def _recalibrated(table: pl.DataFrame, fold: Cohort, seen: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """The predictions in `table` as risks and decisions, and how they were made from the validation samples `seen`."""
+    probability, val = seen["probability"].to_numpy(), fold.labelled(seen)
     line = Calibration.fit(probability, val)
     threshold = 0.5 if fold.kind == "dos" else line.risk_at(choose_threshold(probability, val, line, fold.metric))
     risk = pl.Series(line.risk(table["probability"].to_numpy()), nan_to_null=True)
-    made = {"recalibration": asdict(line), "threshold": threshold}
+    made = {"fold": fold.fold, "recalibration": asdict(line), "threshold": threshold}
     return table.with_columns(probability=risk, decision=risk >= threshold), made
 
 
@@ -42,9 +45,9 @@ def recalibrate(plain: Path, validation: Path, cohort: Cohort, drawn: str, key: 
             lacking = "a class among the validation samples" if len(seen) else "probabilities for validation samples"
             return write_predictions(out, table.clear(), about | {"status": f"not recalibrated: it lacks {lacking}"})
         own = table.join(fold.test_rows(fold.widest_test_set), on=KEY, how="semi")
-        part, made = recalibrated(own, fold, fold.labelled(seen), seen["probability"].to_numpy())
+        part, made = _recalibrated(own, fold, seen)
         parts.append(part)
-        fits.append({"fold": fold.fold} | made)
+        fits.append(made)
         counts.append(len(asked))
     threshold = float(np.mean([each["threshold"] for each in fits]))
     about |= {"threshold": threshold, "fits": fits, "calibration_labels": round(np.mean(counts))}

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from icubench.config.models import KINDS
+from icubench.core.digests import digest
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE
 from icubench.features.encoding import Encoder
@@ -23,6 +24,7 @@ from icubench.models.fitted import FittedModel, build_model
 from icubench.models.model import Context, Model, TooFewCases
 from icubench.models.thinning import thin_at_random, thin_by_class
 from icubench.models.thresholds import auroc, choose_threshold
+from icubench.run.user_code import loaded_modules
 from icubench.specs.models import Recipe
 
 MIN_CASES_PER_CLASS = 2
@@ -122,6 +124,7 @@ def fit(
     checkpoints: Path | None = None,
     is_member: bool = False,
     start: FittedModel | None = None,
+    members: Sequence[Path] = (),
 ) -> FittedModel:
     """A member of a blend is not calibrated and has no threshold. A warm start keeps the preprocessing of `start`."""
     if start and start.encoder:
@@ -136,12 +139,22 @@ def fit(
     def build(params: dict[str, Any], attempt: int = 0) -> Model:
         folder = checkpoints / str(attempt) if checkpoints else None
         context = Context(
-            recipe.seed, threads, recipe.max_epochs, folder, variables, hours, recipe.scale, recipe.metric
+            recipe.seed,
+            threads,
+            recipe.max_epochs,
+            folder,
+            variables,
+            hours,
+            recipe.scale,
+            recipe.metric,
+            tuple(members),
         )
         return build_model(recipe.class_path, params, context)
 
     started = time.perf_counter()
     unfitted = build(recipe.params)
+    if checkpoints:  # building it has loaded the user's code, and a fit must not resume from what older code wrote
+        checkpoints /= digest(loaded_modules())
     rows, val_rows = _thinned(recipe, unfitted, train, val)
     about: dict[str, Any] = {
         "class_path": recipe.class_path,

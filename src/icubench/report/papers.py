@@ -5,7 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from icubench.config.reading import read_yaml
+from icubench.core.tables import write_csv
 from icubench.report.inputs import IS_LLM, IS_LOCAL, IS_RECALIBRATED, Inputs
+from icubench.specs.evaluation import PagesSpec
 
 PUBLISHED = Path(__file__).parent / "assets" / "published.yaml"
 TITLES = {
@@ -119,3 +121,10 @@ def paper_tables(inputs: Inputs) -> dict[str, pl.DataFrame]:
         theirs = pl.DataFrame(published[name]["rows"], schema, orient="row")
         tables[name] = ours.join(theirs, on=keys, how="full", coalesce=True, maintain_order="left_right")
     return {name: tables[name] for name in TITLES}
+
+
+def write_papers(spec: PagesSpec, tables: Path, papers: list[Path]) -> None:
+    """These files are not for publication, so no group is too small."""
+    made = paper_tables(Inputs(tables, spec.cells, spec.datasets, min_group=0, seed=spec.seed, umap=False))
+    for path in papers:
+        write_csv(path, made[path.stem])

@@ -16,6 +16,7 @@ from icubench.report import charts, flow, latex, terms
 from icubench.report.blocks import Figure, Flow, Section, Table
 from icubench.report.inputs import Inputs
 from icubench.report.pages import checklist, data, dos, leaderboard, llms, papers, performance, provenance, transfer
+from icubench.specs.evaluation import PagesSpec
 
 ASSETS = Path(__file__).parent / "assets"
 _MAX_NAME = 200
@@ -120,3 +121,8 @@ def write_site(inputs: Inputs, title: str, folder: Path) -> None:
             page = environment.get_template("page.html").render(shared | own, page=name)
             (partial / f"{name}.html").write_text(page, encoding="utf-8")
         (partial / "tables.tex").write_text(latex.document(list(layouts)), encoding="utf-8")
+
+
+def write_report(spec: PagesSpec, tables: Path, index: Path) -> None:
+    inputs = Inputs(tables, spec.cells, spec.datasets, spec.min_group, spec.seed, spec.umap)
+    write_site(inputs, spec.title, index.parent)

@@ -121,3 +121,8 @@ async def solve_all(job: LlmJobSpec, clients: dict[str, Client], site: Site) -> 
     tally.warn()
     if tally.statuses[SERVER_ERROR]:
         write_text(Path(job.unanswered_note), uuid.uuid4().hex)
+
+
+def answer_all(spec: LlmJobSpec, threads: int) -> None:
+    """Write the predictions and transcripts of every method, task and dataset of one model file."""
+    asyncio.run(run_job(spec, threads))

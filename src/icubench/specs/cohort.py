@@ -4,7 +4,6 @@ from typing import Literal
 
 from icubench.config.reading import Settings
 from icubench.core.variables import PULSE
-from icubench.specs.base import JobSpec
 
 
 class CohortSpec(Settings):
@@ -20,7 +19,7 @@ class CohortSpec(Settings):
     label_lead_hours: int = 6  # for utility: from a stay's first positive sample to an onset that is not given
 
 
-class DrawsSpec(JobSpec):
+class DrawsSpec(Settings):
     design: Literal["weighted", "pulse"]
     draws: int
     stays: int
@@ -28,10 +27,10 @@ class DrawsSpec(JobSpec):
     seed: int
 
 
-class ColumnSpec(JobSpec):
+class ColumnSpec(Settings):
     variable: str
 
 
-class HistorySpec(JobSpec):
+class HistorySpec(Settings):
     cohort: CohortSpec
     kind: str

@@ -7,7 +7,6 @@ from icubench.config.protocols import Extraction
 from icubench.config.reading import Settings
 from icubench.config.sources import Download
 from icubench.config.variables import VariableSpec
-from icubench.specs.base import JobSpec
 
 
 class Places(Settings):
@@ -18,20 +17,20 @@ class Places(Settings):
     mirror: str | None = None
 
 
-class SynthesizeSpec(JobSpec):
+class SynthesizeSpec(Settings):
     source: str
     stays: int
     seed: int
 
 
-class DownloadSpec(JobSpec):
+class DownloadSpec(Settings):
     source: str
     tables: list[str] = []
     demo: Download | None = None  # of a source that has a file
     sets: list[str] = []
 
 
-class ExtractSpec(JobSpec):
+class ExtractSpec(Settings):
     dataset: dict[str, JsonValue]  # its entry in the config, less the places and what shapes no staged table
     shards: int
 
@@ -39,13 +38,13 @@ class ExtractSpec(JobSpec):
         return DatasetSpec.model_validate(self.dataset | places.model_dump())
 
 
-class ResampleSpec(JobSpec):
+class ResampleSpec(Settings):
     name: str
     source: str
     choices: Extraction
 
 
-class OwnVariableSpec(JobSpec):
+class OwnVariableSpec(Settings):
     name: str
     file: str  # for messages
     variable: VariableSpec
@@ -53,7 +52,3 @@ class OwnVariableSpec(JobSpec):
     needs: list[str] = []  # the user's other variables that its SQL names
     extract: ExtractSpec | None = None  # where the raw files are read for it
     lacking: str | None = None  # why the dataset cannot have it
-
-
-class SofaSpec(JobSpec):
-    """mimic-code's SOFA has no settings."""

@@ -3,11 +3,10 @@
 from icubench.config.evaluation import Measures
 from icubench.config.reading import Settings
 from icubench.config.tasks import Published
-from icubench.specs.base import JobSpec
 from icubench.specs.cohort import CohortSpec
 
 
-class MetricsSpec(JobSpec):
+class MetricsSpec(Settings):
     cohort: CohortSpec
     test_sets: tuple[str, ...]
     local_splits: tuple[str, ...] | None  # whose labels the method learnt from; None where that is unknown
@@ -17,21 +16,18 @@ class MetricsSpec(JobSpec):
     measures: Measures = Measures()
 
 
-class ImportanceSpec(JobSpec):
+class ImportanceSpec(Settings):
     cohort: CohortSpec
+    model: str  # the folder of the model, or of the folds' models
     stays: int
     seed: int
 
 
-class Stored(Settings):
-    path: str
-    key: str | None  # that a current result carries; None where its job did not finish
-
-
-class Curve(Stored):
+class Curve(Settings):
     model: str
     task: str
     dataset: str
+    path: str
 
 
 class PlannedRow(Settings):
@@ -45,28 +41,27 @@ class PlannedRow(Settings):
     data: str
     source: str
     test_sets: tuple[str, ...]
-    metrics: Stored
+    metrics: str | None  # None where its job did not finish
     baseline: str | None = None
     metric: str | None = None  # the task's
     sets: tuple[str, ...] = ()  # of its source, where the dataset is limited to some
     split: str = ""
     sees_hour: bool | None = None
     notes: tuple[str, ...] = ()  # the declared ways in which later data may reach it
-    seeds: tuple[Stored, ...] = ()
-    importance: Stored | None = None
+    has_seeds: bool = False
+    importance: str | None = None
     logs: tuple[str, ...] = ()  # of its unfinished jobs, the first job first
 
 
-class AggregateSpec(JobSpec):
+class AggregateSpec(Settings):
     rows: tuple[PlannedRow, ...] = ()
     day_zero: tuple[Curve, ...] = ()
     published: dict[str, tuple[Published, ...]] = {}  # by task
     sources: dict[str, str] = {}  # of each dataset
     same_files: tuple[tuple[str, str], ...] = ()
-    jobs: tuple[str, ...] = ()  # whose warnings are told
 
 
-class PagesSpec(JobSpec):
+class PagesSpec(Settings):
     title: str
     min_group: int
     umap: bool

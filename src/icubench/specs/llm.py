@@ -3,7 +3,6 @@
 from icubench.config.llm import LlmSpec
 from icubench.config.llm_methods import Framing
 from icubench.config.reading import Settings
-from icubench.specs.base import JobSpec
 from icubench.specs.cohort import CohortSpec
 
 
@@ -22,7 +21,7 @@ class WorkSpec(Settings):
     key: str = ""
 
 
-class LlmJobSpec(JobSpec):
+class LlmJobSpec(Settings):
     name: str
     seed: int
     cache: str
@@ -33,10 +32,10 @@ class LlmJobSpec(JobSpec):
     unanswered_note: str
 
 
-class WeightsSpec(JobSpec):
+class WeightsSpec(Settings):
     name: str
     model: LlmSpec
 
 
-class VllmSpec(JobSpec):
+class VllmSpec(Settings):
     packages: list[str]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from icubench.specs.base import JobSpec
+from icubench.config.reading import Settings
 from icubench.specs.cohort import CohortSpec
 
 
@@ -24,30 +24,39 @@ class Recipe:
     sees: str | None = None  # the leaderboard's `history`, for a kind that does not read its window
 
 
-class FitSpec(JobSpec):
+class FitSpec(Settings):
     cohorts: tuple[CohortSpec, ...]  # several, where they are pooled
     recipe: Recipe
+    fold: int | None = None
+
+
+class MemberSpec(FitSpec):
+    part: int  # the inner fold that it holds out
+    inner_folds: dict[str, int]  # the ensemble's `params`
 
 
 class SeedSpec(FitSpec):
     offset: int
 
 
-class DayZeroSpec(FitSpec):
+class DayZeroSpec(Settings):
+    cohort: CohortSpec
+    recipe: Recipe
     first: int
     repeats: int
     bootstrap: int
     last: int | None
-    moved: dict[str, str]  # the folder of each model that is adapted, by its dataset
-    variables: tuple[str, ...]  # of a model from scratch. The cohort has those of the moved ones too
+    origins: tuple[str, ...]  # the datasets whose models are adapted
+    variables: tuple[str, ...]  # of a model from scratch. The cohort has those of the transferred ones too
 
 
-class PredictSpec(JobSpec):
+class PredictSpec(Settings):
     cohort: CohortSpec
+    model: str = ""  # the folder of the model, or of the folds' models
     test_set: str | None = None  # by default the widest of the split's
 
 
-class OutsideSpec(JobSpec):
+class OutsideSpec(Settings):
     cohort: CohortSpec
     threshold: float
     test_set: str | None = None  # by default the widest of the split's

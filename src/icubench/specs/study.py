@@ -1,14 +1,13 @@
 """The spec of the case viewer's job."""
 
 from icubench.config.reading import Settings
-from icubench.specs.base import JobSpec
 from icubench.specs.cohort import CohortSpec
 
 
 class Shown(Settings):
     name: str
-    stem: str
-    is_llm: bool
+    predictions: str
+    transcripts: str | None = None
     trees: str | None = None  # the folder of a model that can say why it scored a sample so
 
 
@@ -18,7 +17,7 @@ class ViewerCell(Settings):
     entries: list[Shown]
 
 
-class ViewerSpec(JobSpec):
+class ViewerSpec(Settings):
     cells: list[ViewerCell]
     cases: int
     seed: int

@@ -1,17 +1,17 @@
 """The specs of the jobs that make a task's samples."""
 
 from icubench.config.protocols import Protocol
+from icubench.config.reading import Settings
 from icubench.config.tasks import TaskSpec
-from icubench.specs.base import JobSpec
 
 
-class DosSpec(JobSpec):
+class DosSpec(Settings):
     task: TaskSpec
     seed: int
     own_variables: list[str]  # those of the user's that the task's SQL names
 
 
-class SamplesSpec(JobSpec):
+class SamplesSpec(Settings):
     task: TaskSpec
     seed: int
     own_variables: list[str]

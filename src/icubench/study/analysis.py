@@ -1,12 +1,15 @@
 """Means, intervals and tests of a study's ratings, which are not independent: raters and cases both repeat."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import stats
 
-from icubench.study.storage import ITEMS, Rating
+from icubench.core.tables import write_csv
+from icubench.llm.journal import make_private
+from icubench.study.storage import ITEMS, Rating, load_ratings, load_study
 
 SUMMARY = {
     **dict.fromkeys(["item", "condition"], pl.String),
@@ -66,3 +69,13 @@ def ratings_table(ratings: list[Rating]) -> pl.DataFrame:
     whole = dict.fromkeys(["position", "case", *ITEMS], pl.Int64)
     columns = {"rater": pl.String, "condition": pl.String, **whole, "unfaithful": pl.Boolean, "comment": pl.String}
     return pl.DataFrame([rating.model_dump() for rating in ratings], schema=columns).sort("rater", "position")
+
+
+def write_results(places: dict[str, str], summary: Path, ratings: Path) -> None:
+    """Turn a study's ratings so far into means, intervals and tests."""
+    drawn = load_study(Path(places["folder"]))
+    given = list(load_ratings(Path(places["folder"]), drawn).values())
+    make_private(ratings.parent)  # a comment may quote the record
+    write_csv(ratings, ratings_table(given))
+    write_csv(summary, summarise(given))
+    print(f"{summary}: from {len(given)} of {sum(len(rater.order) for rater in drawn.raters.values())} ratings")

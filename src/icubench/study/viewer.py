@@ -36,10 +36,10 @@ def _judged(row: dict[str, Any] | None, label: int) -> dict[str, Any]:
 
 def _answers(entry: Shown, cohort: Cohort, rows: pl.DataFrame) -> list[dict[str, Any]]:
     """One method's, for each case."""
-    path = Path(f"results/predictions/{entry.stem}.parquet")
+    path = Path(entry.predictions)
     table = read_predictions(path).join(rows, on=KEY, how="semi")
     by_key = {(row["stay_id"], row["hour"]): row for row in table.iter_rows(named=True)}
-    calls = read_transcripts(Path(f"results/transcripts/{entry.stem}.parquet"), rows) if entry.is_llm else {}
+    calls = read_transcripts(Path(entry.transcripts), rows) if entry.transcripts else {}
     why = reasons(Path(entry.trees), cohort, rows) if entry.trees else {}
     threshold = None if cohort.has_folds else read_about(path).get("threshold")  # each fold has its own
     return [
@@ -93,3 +93,4 @@ def write_viewer(spec: ViewerSpec, index: Path) -> None:
         folder.mkdir(mode=0o700)
         cells = [_write_cell(cell, spec.cases, spec.seed, folder) for cell in spec.cells]
         (folder / index.name).write_text(page("cases", cells=cells), encoding="utf-8")
+    print(f"Open {index}. It holds patient data: keep it on this machine.")

@@ -157,6 +157,8 @@ def write_task(out: Path, samples: pl.DataFrame, attrition: pl.DataFrame, split:
         out / "samples.parquet", samples.select("stay_id", *columns, pl.col("^(in_pool_test|fold)$")).sort(KEY)
     )
     write_csv(out / "attrition.csv", attrition.with_columns(version=pl.lit(version)))
+    if "fold" in samples.columns:
+        split = split | {"folds": samples["fold"].unique().sort().to_list() or [0]}  # an empty cohort has one
     write_json(out / "split.json", split)
 
 

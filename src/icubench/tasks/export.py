@@ -28,6 +28,10 @@ def subjects_of(stays: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def export_job(stays: Path, samples: Path, folder: Path) -> None:
+    export(stays, samples, folder)
+
+
 def export(stays_file: Path, samples_file: Path, out: Path) -> None:
     stays = pl.read_parquet(stays_file, glob=False)
     subjects = subjects_of(stays)

@@ -1,0 +1,58 @@
+"""Everything that a config asks for, worked out before any job runs."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from icubench.config.config import Config, load_config
+from icubench.core import paths
+from icubench.plan import unused_keys
+from icubench.plan.cohorts import CohortPlan
+from icubench.plan.evaluation import EvaluationPlan
+from icubench.plan.fits import FitPlan
+from icubench.plan.llm import LlmPlan
+from icubench.plan.pages import PagePlan
+from icubench.plan.predictions import PredictionPlan
+from icubench.run.job import Job
+from icubench.run.terminal import span
+
+_MANY_JOBS, _JOBS_A_SECOND = 4000, 250
+
+
+class Plan(CohortPlan):
+    """Each part builds on those before it."""
+
+    def __init__(self, config: Config, origins: dict[str, str]) -> None:
+        super().__init__(config, origins)
+        self.fitted = FitPlan(self)
+        self.llm = LlmPlan(self, self.fitted)
+        self.predictions = PredictionPlan(self, self.fitted, self.llm)
+        self.evaluation = EvaluationPlan(self, self.fitted, self.predictions.entries)
+        self.pages = PagePlan(self, self.fitted, self.llm, self.evaluation)
+        self.notes = list(dict.fromkeys([*self.notes, *unused_keys.notes(self, self.fitted, self.llm)]))
+
+    def tasks_where(self, holds: Callable[[str], bool]) -> str:
+        """For a wildcard constraint."""
+        return "|".join(re.escape(name) for name in self.tasks if holds(name)) or "(?!)"
+
+    @property
+    def announcement(self) -> str | None:
+        jobs = 2 * len(self.predictions.entries) + len(self.fitted.fits) * (self.config.seeds - 1)
+        if jobs < _MANY_JOBS:
+            return None
+        return f"Planning about {round(jobs, -2):,} jobs, which takes {span(jobs / _JOBS_A_SECOND)} or more."
+
+    def shown(self) -> dict[Path, Callable[[], Job]]:
+        """What people look at, each with the job that makes it."""
+        return {
+            Path(paths.TABLES): self.evaluation.aggregate,
+            Path(paths.REPORT).parent: self.pages.report,
+            Path(paths.PAPERS[0]).parent: self.pages.papers,
+            Path(paths.LEADERBOARD): self.pages.leaderboard,
+            Path(paths.CASES).parent: self.pages.cases,
+        }
+
+
+def load_plan(configfiles: Sequence[Path] = (), overrides: dict[str, Any] | None = None) -> Plan:
+    return Plan(*load_config(configfiles, overrides))

@@ -1,0 +1,165 @@
+"""A fitted model's file, with its members' if it is an ensemble, as the recipe that a job follows."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+from icubench.config.models import ModelSpec
+from icubench.config.reading import find_file
+from icubench.config.variables import choose
+from icubench.core.errors import InputError
+from icubench.core.kinds import module_of
+from icubench.core.variables import PULSE
+from icubench.plan import named_files
+from icubench.plan.cohorts import CohortPlan
+from icubench.plan.entry import POOL
+from icubench.plan.tuning import Tuning
+from icubench.run import fingerprint
+from icubench.specs.models import Recipe
+
+SYNTHETIC_EPOCHS = 2  # such data only shows that the workflow runs
+History = tuple[str, tuple[str, ...]]  # its kind and its variables
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one fitted model reads of a dataset: its variables' arrays, and the histories that models share."""
+
+    task: str
+    variables: tuple[str, ...]
+    histories: tuple[History, ...]
+
+
+class Recipes:
+    def __init__(self, plan: CohortPlan) -> None:
+        self._plan = plan
+
+    def model(self, name: str) -> ModelSpec:
+        model = self._plan.model(name)
+        if not isinstance(model, ModelSpec):
+            raise InputError(f"config/models/{name}.yaml is of kind {model.kind}. Name a fitted model here.")
+        return model
+
+    @cache
+    def learners(self, name: str, task: str | None = None) -> list[str]:
+        """An ensemble's members, or else the model itself. With a task, only those that can read it."""
+        for member in (members := self.model(name).members):
+            where = f"config/models/{name}.yaml, 'members'"
+            find_file("models", member, where)
+            if not isinstance(found := self._plan.model(member), ModelSpec) or found.members:
+                raise InputError(f"{where}: {member} is of kind {found.kind}. Name models that are fitted singly.")
+        is_dos = task is not None and self._plan.tasks[task].kind == "dos"
+        return [each for each in members or [name] if not (is_dos and self._reads_series(each))]
+
+    @cache
+    def tunings(self, name: str) -> list[Tuning]:
+        """Of the fine-tuned LLMs among its learners."""
+        models = {each: self.model(each) for each in self.learners(name)}
+        return [Tuning(self._plan, each, model) for each, model in models.items() if model.is_tuned_llm]
+
+    @cache
+    def _imports(self, name: str) -> set[str]:
+        return fingerprint.imports(module_of(self.model(name).class_path))
+
+    def is_network(self, name: str) -> bool:
+        if (model := self.model(name)).members:
+            return any(map(self.is_network, self.learners(name)))
+        imported = {each.partition(".")[0] for each in self._imports(name)}
+        return "torch" in imported if model.network is None else model.network
+
+    def _reads_hours(self, name: str) -> bool:
+        return self.model(name).is_net or "icubench.models.nets.network" in self._imports(name)
+
+    def _reads_series(self, name: str) -> bool:
+        model = self.model(name)
+        chosen = choose(model.variables, f"config/models/{name}.yaml")
+        return bool(
+            self._reads_hours(name) or model.history or chosen != PULSE or model.kind == "bedside" or model.is_tuned_llm
+        )
+
+    def sees_hour(self, name: str, task: str) -> bool:
+        if (model := self.model(name)).sees_hour is not None:
+            return model.sees_hour
+        if model.members:
+            return any(self.sees_hour(member, task) for member in self.learners(name, task))
+        return model.kind == "clock" or model.is_tuned_llm or isinstance(model.history, str)
+
+    @cache
+    def variables(self, name: str, task: str, trained_on: str) -> tuple[str, ...]:
+        if self.model(name).members:
+            own = (self.variables(member, task, trained_on) for member in self.learners(name, task))
+            return choose(sorted({each for chosen in own for each in chosen}) or ["pulse"], name)
+        for dataset in trained_on.split(POOL):
+            self._plan.require(dataset, task)
+        if self.model(name).is_tuned_llm:
+            return self.tunings(name)[0].variables
+        available = [each for dataset in trained_on.split(POOL) for each in self._plan.data.available(dataset)]
+        return choose(self.model(name).variables, f"config/models/{name}.yaml", available)
+
+    @cache
+    def reading(self, name: str, task: str, trained_on: str) -> Reading:
+        self._plan.require(trained_on.split(POOL)[0], task)
+        histories: set[History] = set()
+        for each in self.learners(name, task):
+            if isinstance(kind := self.model(each).history, str) and not self._reads_hours(each):
+                histories.add((kind, self.variables(each, task, trained_on)))
+        return Reading(task, self.variables(name, task, trained_on), tuple(sorted(histories)))
+
+    @cache
+    def code(self, name: str) -> list[str | Path]:
+        """The modules and templates that its job loads by name."""
+        found: list[str | Path] = []
+        for each in dict.fromkeys([name, *self.learners(name)]):
+            model = self.model(each)
+            found += fingerprint.of_kind(model.class_path, f"config/models/{each}.yaml, 'kind'")
+            if model.module:
+                found += fingerprint.of_kind(model.module, f"config/models/{each}.yaml, 'module'")
+        return found + [path for tuning in self.tunings(name) for path in tuning.templates]
+
+    @cache
+    def files(self, name: str) -> list[Path]:
+        """Those that each learner names."""
+        found = [path for tuning in self.tunings(name) for path in tuning.weights]
+        for each in self.learners(name):
+            model = self.model(each)
+            settings = model.model_dump(include={"params", "search"})
+            found += named_files.among(settings, f"config/models/{each}.yaml", model.inputs)
+        return found
+
+    def _max_epochs(self, name: str, trained_on: str) -> int | None:
+        model, limit = self.model(name), self._plan.config.max_epochs
+        if model.members or not self.is_network(name):
+            return None
+        if limit == "auto":
+            is_synthetic = all(self._plan.datasets[each].access == "synthetic" for each in trained_on.split(POOL))
+            return model.max_epochs or (SYNTHETIC_EPOCHS if is_synthetic else None)
+        return model.max_epochs or limit
+
+    def recipe(self, name: str, task: str, trained_on: str) -> Recipe:
+        config, model = self._plan.config, self.model(name)
+        params = model.params | ({"module": model.module} if model.module else {})
+        if model.is_tuned_llm:
+            params["lookup"] = self.tunings(name)[0].lookup(task, trained_on)
+        if model.members:
+            params["members"] = {
+                each: {
+                    "recipe": asdict(self.recipe(each, task, trained_on)),
+                    "variables": list(self.variables(each, task, trained_on)),
+                }
+                for each in self.learners(name, task)
+            }
+        return Recipe(
+            class_path=model.class_path,
+            params=params,
+            search={key: space.model_dump() for key, space in model.search.items()},
+            trials=config.tuning_trials if model.search else 0,
+            history=model.history,
+            max_train_rows=model.max_train_rows,
+            max_epochs=self._max_epochs(name, trained_on),
+            seed=config.seed,
+            balanced=self._plan.tasks[task].kind == "dos",
+            scale=model.scale,
+            metric=self._plan.tasks[task].metric,
+            utility_weights=model.weights == "task",
+            sees={"ensemble": "its members'", "bedside": "24 h", "clock": "none"}.get(model.kind),
+        )
