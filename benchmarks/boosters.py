@@ -14,12 +14,11 @@ import polars as pl
 
 from benchmarks.harness import Row, row, yaib_aki
 from icubench import bundled
-from icubench.config.models import KINDS
 from icubench.config.reading import read_yaml
-from icubench.features.arrays import write_arrays
-from icubench.features.cohort import Cohort
-from icubench.features.encoding import Encoder, Features
-from icubench.models.training import Recipe, fit
+from icubench.inputs.arrays import write_arrays
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.training import Recipe, fit
 
 # No round adds memory or any of our time, so up to PULSE's 100 rounds our share only falls.
 ROUNDS = 30
@@ -53,7 +52,7 @@ def _measure(folder: Path, kind: str) -> dict[str, float]:
     started = time.perf_counter()
     train, val = timed(cohort.split)("train"), timed(cohort.split)("val")
     with patch.object(Features, "rows", timed(Features.rows)), patch.object(Encoder, "fit", timed(Encoder.fit)):
-        fit(Recipe(KINDS[kind], params, {}, 0, None, None, None, 0), train, val, 2)
+        fit(Recipe(kind, params, {}, 0, None, None, None, 0), train, val, 2)
     return {
         "windows": len(train[1]),
         "seconds": time.perf_counter() - started,

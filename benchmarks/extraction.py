@@ -16,8 +16,8 @@ import polars as pl
 from benchmarks.harness import Cost, Row, configure, finished_jobs, row, snakemake
 from icubench.config.datasets import DatasetSpec
 from icubench.plan.data import DataPlan
-from icubench.sources.headers import read_header
 from icubench.sources.layout import load_layout, require_tables
+from icubench.sources.readers.headers import read_header
 
 THREADS = 2
 # source: the demo's folder, and how many copies make the usual runs and the full-size one

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 from icubench import bundled
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 
 Row = dict[str, Any]
 

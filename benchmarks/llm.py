@@ -13,7 +13,7 @@ from benchmarks import planted_errors
 from benchmarks.harness import Row, row, yaib_aki
 from icubench.config.llm import LlmSpec
 from icubench.config.reading import find_file, read_yaml
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 from icubench.llm.client import Client, Site
 from icubench.solvers.output import prediction_row
 from icubench.solvers.runner import SAMPLES_PER_SLOT

@@ -10,11 +10,10 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from benchmarks.harness import Row, best_seconds, row, yaib_aki
-from icubench.config.models import KINDS
-from icubench.features.encoding import Encoder, Features
-from icubench.models.fitted import build_model
-from icubench.models.model import Context
-from icubench.models.nets.batches import Batches
+from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.fitted import build_model
+from icubench.methods.model import Context
+from icubench.methods.nets.batches import Batches
 
 WINDOWS = 6_400
 
@@ -45,7 +44,7 @@ def run(work: Path, data: Path, full: bool) -> list[Row]:
     train, val = Features(samples.take(range(WINDOWS)), encoder), Features(samples.take(range(8)), encoder)
     ready = list(Batches(train, 64, seed=0))
     for kind in ("cnn", "gru", "lstm", "inception_time"):
-        model = build_model(KINDS[kind], {}, Context(max_epochs=1))
+        model = build_model(kind, {}, Context(max_epochs=1))
         ours = best_seconds(partial(model.fit, train, labels, val, labels[:8]), 2)
         per_item = best_seconds(partial(_plain_epoch, model, DataLoader(_PerItem(train), 64, shuffle=True), labels), 2)
         arithmetic = best_seconds(partial(_plain_epoch, model, ready, labels), 2)

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from statistics import fmean
 
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 from icubench.solvers.chart import Chart, Series, number
 from icubench.solvers.checker import check
 

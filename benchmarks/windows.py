@@ -7,9 +7,9 @@ import pandas
 
 from benchmarks.harness import Row, best_seconds, row, yaib_aki
 from icubench.config.variables import HOURLY
-from icubench.features.arrays import write_arrays
-from icubench.features.cohort import Cohort
-from icubench.features.encoding import Encoder, Features
+from icubench.inputs.arrays import write_arrays
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.encoding import Encoder, Features
 
 
 def _ours(cohort: Cohort) -> np.ndarray:

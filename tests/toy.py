@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from icubench.config.variables import HOURLY
-from icubench.features.arrays import write_arrays
-from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_as_pulse
+from icubench.inputs.arrays import write_arrays
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.draws import draw_as_pulse
 from icubench.specs.models import Recipe
 
 
@@ -54,6 +54,6 @@ def write_cohort(folder, hourly, people, samples, kind="aki"):
     return Cohort(folder, kind, kind, 6, once=kind == "mortality")
 
 
-def recipe(class_path, params=None, **changes):
+def recipe(kind, params=None, **changes):
     defaults = {"search": {}, "trials": 0, "history": None, "max_train_rows": None, "max_epochs": None, "seed": 0}
-    return Recipe(class_path, params or {}, **defaults | changes)
+    return Recipe(kind, params or {}, **defaults | changes)

@@ -1,5 +1,5 @@
 # The PhysioNet/CinC Challenge 2012: death in hospital, 12,000 stays. docs/challenges.md gives the credit.
-kind: icubench.sources.challenge_2012.read
+kind: icubench.sources.challenges.challenge_2012.read
 sets: [a, b, c]
 variables: [gcs, ventilation, sao2, tni, hct, chol, sbp_cuff, dbp_cuff, map_cuff, surgical_unit, cardiac_unit]
 columns: {set: text, saps_i: number, sofa: number}  # the outcome files' scores are no model's input
@@ -7,6 +7,6 @@ known_at_admission: [set]
 lacks: [sepsis]
 whole_stays: false  # every record ends at hour 48
 demo:
-  kind: icubench.sources.challenge_2012.download
+  kind: icubench.sources.challenges.challenge_2012.download
   url: https://physionet.org/files/challenge-2012/1.0.0
   megabytes: 85

@@ -9,6 +9,6 @@ items:
   mimic_iii:
     - {table: labevents, items: [50808]}
   eicu:
-    - {table: lab, items: [ionized calcium]}  # sources/eicu.py converts the rows in mg/dL
+    - {table: lab, items: [ionized calcium]}  # sources/databases/eicu.py converts the rows in mg/dL
   hirid:
     - {table: observation_tables, items: [24000522]}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icubench.sources import challenge_2012, challenge_2019
+from icubench.sources.challenges import challenge_2012, challenge_2019
 
 
 def write_psv(path, rows):

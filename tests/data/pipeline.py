@@ -9,22 +9,22 @@ import polars as pl
 import yaml
 
 from icubench.clinical.events import with_hours
+from icubench.clinical.mimic_code.sofa import hourly_sofa
+from icubench.clinical.mimic_code.tables import Tables
 from icubench.config.datasets import DatasetSpec
 from icubench.config.protocols import load_protocol
 from icubench.config.tasks import TaskSpec
 from icubench.core.files import read_json
-from icubench.features import own_variables
-from icubench.features.resampling import build
+from icubench.hourly import user_variables as own_variables
+from icubench.hourly.resampling import build
 from icubench.plan.tasks import module_of
 from icubench.plan.variables import VariablePlan
 from icubench.sources.shards import Budget, shards_of
 from icubench.sources.staging import extract
 from icubench.specs.data import Places, ResampleSpec
 from icubench.synthetic.layouts import write_tables
-from icubench.tasks import dos
 from icubench.tasks.cohort import Job
-from icubench.tasks.mimic_code.sofa import hourly_sofa
-from icubench.tasks.mimic_code.tables import Tables
+from icubench.tasks.dos import pool as dos
 
 ADMITTED = datetime(2150, 1, 1, 14)
 

@@ -10,8 +10,8 @@ import pyarrow.parquet
 import pytest
 
 from icubench.core.errors import InputError
-from icubench.sources import blocks
 from icubench.sources.layout import Table
+from icubench.sources.readers import blocks
 
 TABLE = Table(columns={"id": "int", "at": "time", "value": "number", "text": "text"})
 ROW = {"id": 12, "at": datetime(2150, 1, 31, 14, 5), "value": 1.5, "text": "a"}

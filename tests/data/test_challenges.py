@@ -12,7 +12,7 @@ from icubench.config.reading import load_named
 from icubench.config.sources import load_source
 from icubench.config.tasks import TaskSpec
 from icubench.core.errors import InputError
-from icubench.sources import challenge_2012, challenge_2019
+from icubench.sources.challenges import challenge_2012, challenge_2019
 from icubench.sources.download import download
 from tests.data.challenge_records import write_2012, write_2019, write_psv, write_set
 from tests.data.pipeline import run

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from icubench.tasks.dos import _hours_of
+from icubench.tasks.dos.pool import _hours_of
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 15, 30])

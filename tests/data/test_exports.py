@@ -18,11 +18,11 @@ from icubench.config.variables import VARIABLES
 from icubench.core.errors import InputError
 from icubench.plan.data import DataPlan
 from icubench.sources.check import check
-from icubench.sources.parsing import parsed
+from icubench.sources.readers.parsing import parsed
+from icubench.sources.readers.times import Times
+from icubench.sources.readers.units import conversion
 from icubench.sources.shards import Budget, shards_of
 from icubench.sources.staging import extract
-from icubench.sources.times import Times
-from icubench.sources.units import conversion
 from tests.data.pipeline import run
 
 STAYS = "id,pid,in,out,age,sex,dead\n1,a,2024-03-20 08:00,2024-03-23 08:00,60,F,0\n"
@@ -103,7 +103,7 @@ def test_every_shape_gives_the_same_rows(tmp_path, files, events):
 def test_a_full_sheet_goes_on_in_the_next_and_any_other_without_a_header_is_said(tmp_path, monkeypatch, caplog):
     files = {"e.xlsx": workbook(One=long("HR,70,", "HR,80,"), Two="1,2024-03-20 10:00,HR,90,bpm")}
     assert len(read(tmp_path, files, events=LONG | {"file": "e.xlsx"})) == 2 and "sheet Two is not read" in caplog.text
-    monkeypatch.setattr("icubench.sources.sheets.SPREADSHEET_ROWS", 3)
+    monkeypatch.setattr("icubench.sources.readers.sheets.SPREADSHEET_ROWS", 3)
     assert len(read(tmp_path, files, events=LONG | {"file": "e.xlsx"})) == 3
 
 
@@ -328,7 +328,7 @@ def test_check_is_not_content_while_a_mapped_variable_yields_nothing(tmp_path, c
 
 
 def test_check_reads_on_until_it_has_met_each_variable(tmp_path, monkeypatch):
-    monkeypatch.setattr("icubench.sources.mapped_jobs._ROWS_TO_TRY", 0)
+    monkeypatch.setattr("icubench.sources.mapped.extraction._ROWS_TO_TRY", 0)
     files = {"m/1.csv": MARCH, "m/2.csv": long("K,4,"), "m/3.csv": long("K,4,furlongs")}
     assert check([written(tmp_path, files, events=LONG | {"file": "m"}, variables={"hr": "HR", "k": "K"})])
 

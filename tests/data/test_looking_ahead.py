@@ -16,9 +16,10 @@ from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.plan import hindsight
 from icubench.plan.plan import load_plan
-from icubench.tasks import mortality, queried
 from icubench.tasks.cohort import Job
 from icubench.tasks.enough import require_enough
+from icubench.tasks.labels import from_sql as queried
+from icubench.tasks.labels import mortality
 from tests.data.pipeline import at, eicu_stays, exported, run
 
 DAY = 24 * 60

@@ -4,15 +4,15 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from icubench.clinical.mimic_code.pressors import norepinephrine_equivalents
+from icubench.clinical.mimic_code.tables import Tables
+from icubench.clinical.mimic_code.urine import urine_rates
 from icubench.config.tasks import TaskSpec
 from icubench.config.variables import HOURLY
 from icubench.core.schemas import KEY
 from icubench.core.variables import STATIC
 from icubench.sources.shards import shards_of
-from icubench.tasks import dos
-from icubench.tasks.mimic_code.pressors import norepinephrine_equivalents
-from icubench.tasks.mimic_code.tables import Tables
-from icubench.tasks.mimic_code.urine import urine_rates
+from icubench.tasks.dos import pool as dos
 from tests.data.pipeline import run
 
 FOLDERS = {"mortality": "mortality24", "aki": "aki", "sepsis": "sepsis"}

@@ -21,7 +21,7 @@ from icubench.core.errors import InputError
 from icubench.plan.tasks import TaskPlan
 from icubench.sources.check import check
 from icubench.sources.layout import load_layout
-from icubench.sources.units import conversion
+from icubench.sources.readers.units import conversion
 from icubench.synthetic import hospital
 from icubench.synthetic.layouts import generate
 from icubench.synthetic.patients import population
@@ -132,7 +132,7 @@ def test_units_are_converted_and_dropped_rows_counted(tmp_path):
 
 
 def test_a_table_that_excel_has_cut_off_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("icubench.sources.sheets.SPREADSHEET_ROWS", 3)
+    monkeypatch.setattr("icubench.sources.readers.sheets.SPREADSHEET_ROWS", 3)
     with pytest.raises(InputError, match=r"events\.csv ends at line 3, where Excel cuts off"):
         export_of(tmp_path)
 

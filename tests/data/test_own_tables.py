@@ -11,7 +11,7 @@ from icubench.config.tables import OwnTable
 from icubench.core import sql
 from icubench.core.errors import InputError
 from icubench.plan.plan import load_plan
-from icubench.sources.own_tables import read_tables
+from icubench.sources.readers.user_tables import read_tables
 from tests.data.pipeline import exported
 
 LISTED = "stay_id in (select stay_id from consented)"

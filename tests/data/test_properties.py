@@ -9,10 +9,10 @@ from icubench.config.tasks import DosSettings
 from icubench.core.errors import InputError
 from icubench.core.schemas import DOS_POOL, HOURLY_TABLE, KEY, SAMPLES, STAYS
 from icubench.core.variables import PULSE
-from icubench.features.medians import group_medians
+from icubench.hourly.medians import group_medians
 from icubench.synthetic import layouts
 from icubench.synthetic.patients import Population, population
-from icubench.tasks.dos_split import split_pool
+from icubench.tasks.dos.locked_set import split_pool
 from tests.data.pipeline import run, run_tables
 
 SOURCES = ("mimic_iv", "eicu", "hirid")

@@ -33,7 +33,7 @@ def staged(folder):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_any_dialect_gives_back_the_times_and_values_that_were_written(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr("icubench.sources.delimited._BLOCK", 700)  # so that blocks end inside quoted cells
+    monkeypatch.setattr("icubench.sources.readers.delimited._BLOCK", 700)  # so that blocks end inside quoted cells
     chance = random.Random(seed)
     form, decimal = DATES[seed % len(DATES)], chance.choice(".,")
     truth = [(START + timedelta(minutes=chance.randrange(14_400)), chance.randint(-900, 900) / 4) for _ in range(60)]

@@ -16,8 +16,8 @@ from icubench.config.mapping import Mapping
 from icubench.config.protocols import Extraction, Protocol, load_protocol
 from icubench.config.tasks import DosSettings, TaskSpec
 from icubench.config.variables import catalog
-from icubench.features.resampling import build
-from icubench.sources import eicu
+from icubench.hourly.resampling import build
+from icubench.sources.databases import eicu
 from icubench.sources.layout import load_layout
 from icubench.sources.shards import shards_of
 from icubench.specs.data import ResampleSpec
@@ -225,7 +225,7 @@ run("table", sys.argv[1], pathlib.Path(sys.argv[1], "out"), shards=2)
 
 
 @pytest.mark.parametrize(
-    ("module", "function"), [("icubench.features.resampling", "merge"), ("icubench.sources.mapped_jobs", "_notes")]
+    ("module", "function"), [("icubench.hourly.resampling", "merge"), ("icubench.sources.mapped.extraction", "_notes")]
 )
 def test_the_next_run_removes_the_rows_that_a_kill_left(tmp_path, module, function):
     def files():

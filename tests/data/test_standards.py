@@ -15,9 +15,9 @@ from icubench.config.mapping import load_mapping, plain
 from icubench.core.errors import InputError
 from icubench.core.variables import BUNDLED, LABS
 from icubench.sources.check import check
-from icubench.sources.parsing import listed
 from icubench.sources.quality import RESCALED
-from icubench.sources.units import conversion
+from icubench.sources.readers.parsing import listed
+from icubench.sources.readers.units import conversion
 from icubench.tasks.export import export
 from tests.data import standards
 from tests.data.pipeline import at, eicu_stays, exported, run

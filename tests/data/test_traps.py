@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 from icubench.clinical import urine
+from icubench.clinical.mimic_code.tables import Tables
+from icubench.clinical.mimic_code.urine import urine_rates
 from icubench.config.tasks import TaskSpec
 from icubench.core.errors import InputError
 from icubench.sources.shards import shards_of
-from icubench.tasks.mimic_code.tables import Tables
-from icubench.tasks.mimic_code.urine import urine_rates
 from tests.data.pipeline import at, eicu_stays, mimic_stay, run_tables
 
 FOLEY, CREATININE, PLATELETS = 226559, 50912, 51265

@@ -19,8 +19,8 @@ from icubench.config.variables import VariableSpec
 from icubench.core.errors import InputError
 from icubench.core.events import complete
 from icubench.core.variables import BEYOND_PULSE
-from icubench.features import merging
-from icubench.features.columns import hourly_column
+from icubench.hourly import merging
+from icubench.hourly.columns import hourly_column
 from icubench.plan.variables import VariablePlan
 from icubench.synthetic import layouts
 from icubench.synthetic.patients import population

@@ -13,8 +13,8 @@ from icubench.evaluation.bootstrap import Scored, resample
 from icubench.evaluation.evaluate import evaluate
 from icubench.evaluation.intervals import estimate
 from icubench.evaluation.results import Result
-from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_as_pulse
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.draws import draw_as_pulse
 from icubench.predictions import write_predictions
 
 

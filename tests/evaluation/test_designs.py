@@ -7,8 +7,8 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from icubench.evaluation.evaluate import evaluate
-from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_as_pulse, draw_weighted
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.draws import draw_as_pulse, draw_weighted
 from icubench.predictions import write_predictions
 
 METRICS = ("auroc", "auprc", "utility", "mcc", "brier")

@@ -16,9 +16,9 @@ from icubench.evaluation.bootstrap import Scored, patient_counts, resample
 from icubench.evaluation.evaluate import evaluate
 from icubench.evaluation.importance import held_out_rows, importance
 from icubench.evaluation.intervals import estimate
-from icubench.features.encoding import Encoder, Features
-from icubench.models.fitted import FittedModel
-from icubench.models.training import fit
+from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.fitted import FittedModel
+from icubench.methods.training import fit
 from icubench.plan.plan import load_plan
 from icubench.predictions import write_predictions
 from tests.toy import recipe, toy_tables, write_cohort

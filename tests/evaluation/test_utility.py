@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from icubench.evaluation.evaluate import evaluate
-from icubench.features.utility import alarm_gain
+from icubench.inputs.utility import alarm_gain
 from icubench.predictions import write_predictions
 from tests.toy import toy_tables, write_cohort
 

@@ -11,10 +11,10 @@ import polars as pl
 import yaml
 
 from icubench.core.variables import DOS_FEATURES, DOS_RASS_PARTS, DOS_TEXT_FEATURES
-from icubench.features.arrays import write_arrays
-from icubench.features.cohort import Cohort
-from icubench.features.draws import draw_as_pulse
-from icubench.models.training import fit
+from icubench.inputs.arrays import write_arrays
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.draws import draw_as_pulse
+from icubench.methods.training import fit
 from icubench.plan.plan import load_plan
 from icubench.predictions import read_predictions
 from icubench.run import fingerprint
@@ -52,7 +52,7 @@ def build_results(folder):
     draws.write_parquet(data / "aki/draws.parquet")
     write_dos(data, dos_pool(6))
     cohort = Cohort(data, "aki", "aki", 6)
-    xgboost = recipe(load_plan(overrides={"models": []}).model("xgboost").class_path)
+    xgboost = recipe("xgboost")
     fitted = fit(xgboost, cohort.split("train"), cohort.split("val"), 1, folder / "checkpoints")
     fitted.save(folder / "models/xgboost/aki/toy")
     return folder

@@ -7,7 +7,7 @@ from pathlib import Path
 from icubench.config.llm import LlmSpec
 from icubench.config.variables import HOURLY, choose
 from icubench.core.variables import DOS_FEATURES
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 from icubench.llm.client import Client, Site
 from icubench.llm.messages import Reply
 from icubench.solvers.templates import Templates

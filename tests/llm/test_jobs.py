@@ -13,7 +13,7 @@ import pytest
 from icubench.commands.estimate import estimate, print_estimate
 from icubench.config.llm_catalog import method_names
 from icubench.core.errors import InputError
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
 from icubench.predictions import read_about
 from icubench.solvers.templates import Templates

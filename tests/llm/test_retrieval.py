@@ -12,7 +12,7 @@ from scipy.stats import percentileofscore
 from icubench.commands.estimate import estimate
 from icubench.config.llm_catalog import load_method
 from icubench.core.errors import InputError
-from icubench.features.neighbours import Neighbours
+from icubench.inputs.neighbours import Neighbours
 from icubench.llm.transcripts import read_transcripts
 from icubench.plan.llm import transcript
 from tests.llm.scripted import Scripted, hourly_case, solve

@@ -14,8 +14,8 @@ import pytest
 
 from icubench.commands.estimate import estimate
 from icubench.config.llm_catalog import method_names
-from icubench.features.cohort import Cohort
-from icubench.models.fitted import FittedModel
+from icubench.inputs.cohort import Cohort
+from icubench.methods.fitted import FittedModel
 from icubench.predictions import read_predictions
 from icubench.study.rendering import record_of
 from icubench.study.storage import load_ratings, load_study

@@ -22,9 +22,9 @@ from scipy import stats
 from icubench.commands import study as command
 from icubench.commands.printed import Snakemake
 from icubench.core.errors import InputError
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
-from icubench.models.fitted import FittedModel
+from icubench.methods.fitted import FittedModel
 from icubench.predictions import write_predictions
 from icubench.run import fingerprint
 from icubench.study.analysis import crossed_mean, summarise

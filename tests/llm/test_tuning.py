@@ -12,12 +12,12 @@ import pytest
 import yaml
 
 from icubench.core.errors import InputError
-from icubench.features.background import cases_of
-from icubench.features.cohort import Cohort, pooled
+from icubench.inputs.background import cases_of
+from icubench.inputs.cohort import Cohort, pooled
 from icubench.llm.transcripts import read_transcripts
-from icubench.models.fitted import FittedModel
-from icubench.models.thresholds import auroc
-from icubench.models.training import fit
+from icubench.methods.fitted import FittedModel
+from icubench.methods.thresholds import auroc
+from icubench.methods.training import fit
 from icubench.plan.llm import transcript
 from icubench.predictions import read_predictions
 from icubench.run import fingerprint

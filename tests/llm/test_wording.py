@@ -9,9 +9,9 @@ import pytest
 
 from icubench.config.variables import HOURLY
 from icubench.core.errors import InputError
-from icubench.features.arrays import write_arrays
-from icubench.features.background import read_cases, urine_rates
-from icubench.features.cohort import Cohort
+from icubench.inputs.arrays import write_arrays
+from icubench.inputs.background import read_cases, urine_rates
+from icubench.inputs.cohort import Cohort
 from icubench.solvers import checker
 from icubench.solvers.chart import percent
 from icubench.solvers.solving import Opinion

@@ -7,22 +7,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from icubench.commands.precision import expected_width
-from icubench.config.models import KINDS
 from icubench.evaluation.day_zero import day_zero_curve, local_stays
 from icubench.evaluation.testsets import TestSet
-from icubench.models.adaptation import adapt, no_bolder_than_the_first
-from icubench.models.calibration import Calibration
-from icubench.models.recalibration import recalibrate
-from icubench.models.training import fit
+from icubench.methods.adaptation import adapt, no_bolder_than_the_first
+from icubench.methods.calibration import Calibration
+from icubench.methods.recalibration import recalibrate
+from icubench.methods.training import fit
 from icubench.predictions import read_about, read_predictions, write_predictions
 from tests.toy import recipe, toy_tables, write_cohort
 
-TREES = recipe(KINDS["lightgbm"], {"n_estimators": 15, "max_bin": 15})
+TREES = recipe("lightgbm", {"n_estimators": 15, "max_bin": 15})
 GOING_ON = {
     "lightgbm": TREES,
-    "xgboost": recipe(KINDS["xgboost"], {"n_estimators": 8, "max_bin": 16}),
+    "xgboost": recipe("xgboost", {"n_estimators": 8, "max_bin": 16}),
     "causal_tcn": recipe(
-        KINDS["causal_tcn"], {"epochs": 4, "batch_size": 8, "learning_rate": 0.02, "width": 8}, history="stay"
+        "causal_tcn", {"epochs": 4, "batch_size": 8, "learning_rate": 0.02, "width": 8}, history="stay"
     ),
 }
 

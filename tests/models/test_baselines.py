@@ -5,10 +5,9 @@ import polars as pl
 import pytest
 
 from icubench.clinical import bedside
-from icubench.config.models import KINDS
-from icubench.features.stays_so_far import Stays
-from icubench.models.fitted import FittedModel
-from icubench.models.training import fit
+from icubench.inputs.stays_so_far import Stays
+from icubench.methods.fitted import FittedModel
+from icubench.methods.training import fit
 from tests.toy import recipe, toy_tables, write_cohort
 
 # Each band's two ends, with its points.
@@ -84,7 +83,7 @@ def test_a_score_keeps_its_own_ranking_and_names_what_the_dataset_lacks(tmp_path
     sick = pl.col("lact") > 3.5
     hourly = hourly.with_columns(resp=pl.when(sick).then(30.0).otherwise(15.0), sbp=pl.lit(None, pl.Float64))
     cohort = write_cohort(tmp_path, hourly, people, samples)
-    fitted = fit(recipe(KINDS["bedside"], {"score": "qsofa"}), cohort.split("train"), cohort.split("val"), 1)
+    fitted = fit(recipe("bedside", {"score": "qsofa"}), cohort.split("train"), cohort.split("val"), 1)
     fitted.save(tmp_path / "model")
     test = cohort.test_set("full")
     breathing = test.keys.join(hourly, on=["stay_id", "hour"], maintain_order="left")["resp"].to_numpy()
@@ -98,7 +97,7 @@ def test_the_clock_learns_each_hours_rate_even_where_it_falls_again(tmp_path):
     rate = np.where(samples["hour"].is_between(9, 13), 0.5, 0.1)
     samples = samples.with_columns(label=pl.Series(np.random.default_rng(0).random(len(rate)) < rate).cast(pl.Int8))
     cohort = write_cohort(tmp_path, hourly, people, samples)
-    fit(recipe(KINDS["clock"]), cohort.split("train"), cohort.split("val"), 1).save(tmp_path / "model")
+    fit(recipe("clock"), cohort.split("train"), cohort.split("val"), 1).save(tmp_path / "model")
     test = cohort.test_set("full")
     by_hour = dict(zip(test.hour, FittedModel.load(tmp_path / "model").predict(test), strict=True))
     assert [by_hour[hour] for hour in (6, 11, 16)] == pytest.approx([0.1, 0.5, 0.1], abs=0.06)

@@ -10,15 +10,14 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 
-from icubench.config.models import KINDS
 from icubench.core.errors import InputError
 from icubench.evaluation.evaluate import evaluate
-from icubench.features.labelled import Labelled
-from icubench.models.calibration import Calibration
-from icubench.models.fitted import FittedModel
-from icubench.models.scoring import score_test_samples
-from icubench.models.thresholds import choose_threshold, counts_from_top, matthews, min_se_ppv
-from icubench.models.training import fit
+from icubench.inputs.labelled import Labelled
+from icubench.methods.calibration import Calibration
+from icubench.methods.fitted import FittedModel
+from icubench.methods.scoring import score_test_samples
+from icubench.methods.thresholds import choose_threshold, counts_from_top, matthews, min_se_ppv
+from icubench.methods.training import fit
 from icubench.plan.plan import load_plan
 from tests.models.test_ensemble import ensemble_of
 from tests.toy import recipe, toy_tables, write_cohort
@@ -26,14 +25,14 @@ from tests.toy import recipe, toy_tables, write_cohort
 FEW = ("lact", "hr", "age")
 TREES = {"n_estimators": 40, "num_leaves": 4}
 NET = {"epochs": 3, "units": [8], "dense": [], "dropout": [0], "learning_rate": 0.02, "batch_size": 256}
-WEIGHTED = recipe(KINDS["lightgbm"], TREES, metric="utility", utility_weights=True)
+WEIGHTED = recipe("lightgbm", TREES, metric="utility", utility_weights=True)
 RECIPES = {
     "utility weights": WEIGHTED,
     "utility weights and thinning": replace(WEIGHTED, max_train_rows=8000),
-    "class weights": recipe(KINDS["gru"], NET),
-    "the library's class weights": recipe(KINDS["logistic_regression"], {"class_weight": "balanced"}),
-    "votes": recipe(KINDS["random_forest"], {"n_estimators": 25}, max_train_rows=3000),
-    "too few trees": recipe(KINDS["xgboost"], {"n_estimators": 3, "max_depth": 3, "learning_rate": 0.1}),
+    "class weights": recipe("gru", NET),
+    "the library's class weights": recipe("logistic_regression", {"class_weight": "balanced"}),
+    "votes": recipe("random_forest", {"n_estimators": 25}, max_train_rows=3000),
+    "too few trees": recipe("xgboost", {"n_estimators": 3, "max_depth": 3, "learning_rate": 0.1}),
 }
 
 
@@ -141,7 +140,7 @@ def test_the_threshold_for_utility_is_where_an_alarm_begins_to_pay():
 
 def test_subsample_has_an_effect_without_its_frequency(toy):
     def output(**params):
-        return fitted_on(toy, recipe(KINDS["lightgbm"], TREES | params)).output(toy.test_set("full"))
+        return fitted_on(toy, recipe("lightgbm", TREES | params)).output(toy.test_set("full"))
 
     np.testing.assert_array_equal(output(subsample=0.5), output(subsample=0.5, subsample_freq=1))
     assert (output(subsample=0.5) != output()).any()

@@ -7,23 +7,22 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from icubench.config.models import KINDS
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE, history_name
-from icubench.features.labelled import Labelled
-from icubench.features.summaries import summaries, write_summaries
-from icubench.features.trends import trend_columns
-from icubench.features.utility import alarm_gain
-from icubench.models import ensemble
-from icubench.models.fitted import FittedModel
-from icubench.models.thinning import thin_by_class
-from icubench.models.training import fit
+from icubench.inputs.labelled import Labelled
+from icubench.inputs.summaries import summaries, write_summaries
+from icubench.inputs.trends import trend_columns
+from icubench.inputs.utility import alarm_gain
+from icubench.methods import ensemble
+from icubench.methods.fitted import FittedModel
+from icubench.methods.thinning import thin_by_class
+from icubench.methods.training import fit
 from icubench.plan.plan import load_plan
 from tests.toy import recipe, toy_tables, write_cohort
 
-TREES = recipe(KINDS["lightgbm"], {"n_estimators": 12, "max_bin": 15}, history="trends")
+TREES = recipe("lightgbm", {"n_estimators": 12, "max_bin": 15}, history="trends")
 TCN = recipe(
-    KINDS["causal_tcn"],
+    "causal_tcn",
     {"epochs": 3, "batch_size": 8, "learning_rate": 0.01, "width": 8, "averaged_epochs": 0.3, "negative_stays": 2},
     history="stay",
 )
@@ -31,7 +30,7 @@ TCN = recipe(
 
 def ensemble_of(**members):
     listed = {name: {"recipe": asdict(each), "variables": list(PULSE)} for name, each in members.items()}
-    return recipe(KINDS["ensemble"], {"members": listed, "folds": 3})
+    return recipe("ensemble", {"members": listed, "folds": 3})
 
 
 def fitted_on(cohort, how, threads=1, **options):
@@ -66,7 +65,7 @@ def test_stored_summaries_are_read_and_equal_those_worked_out(toy, kind, monkeyp
     name = history_name(kind, PULSE)
     write_summaries(kind, toy.samples(toy.table), toy.folder / toy.task / "history" / name, 2)
     expected = summaries(kind, toy.test_set("full"), slice(None))
-    monkeypatch.delattr("icubench.features.summaries._of_some_stays")
+    monkeypatch.delattr("icubench.inputs.summaries._of_some_stays")
     stored = summaries(kind, replace(toy, histories=(name,)).test_set("full"), slice(None))
     np.testing.assert_array_equal(stored, expected)
 
@@ -100,7 +99,7 @@ def test_thinning_keeps_the_rarer_class_and_the_prevalence(toy):
     [("lightgbm", {"min_data_in_leaf": 9999}), ("xgboost", {"min_child_weight": 9999, "n_estimators": 1})],
 )
 def test_a_thinned_fit_predicts_the_whole_splits_prevalence(toy, kind, params):
-    fitted = fitted_on(toy, recipe(KINDS[kind], params, max_train_rows=200))
+    fitted = fitted_on(toy, recipe(kind, params, max_train_rows=200))
     assert fitted.output(toy.test_set("full")).mean() == pytest.approx(toy.split("train").labels.mean(), abs=0.02)
 
 
@@ -113,7 +112,7 @@ def test_weights_by_the_task_pay_for_early_alarms(toy):
     assert samples.hour[targets == 1].min() == 9
     assert weights[samples.hour == 14] / weights[samples.hour == 5] == pytest.approx(1 / 0.05)
     with pytest.raises(InputError, match="needs a kind that takes weights"):
-        fitted_on(toy, recipe(KINDS["random_forest"], utility_weights=True))
+        fitted_on(toy, recipe("random_forest", utility_weights=True))
 
 
 def test_inner_folds_keep_patients_whole_and_share_out_the_outcome():
@@ -137,7 +136,7 @@ def test_the_blend_follows_the_evidence_as_far_as_it_goes(toy, size, least, most
 
 
 def test_an_ensemble_is_stored_whole_and_resumes_at_the_member_it_was_in(toy, tmp_path, monkeypatch):
-    how, (test, labels) = ensemble_of(trees=TREES, net=TCN, floor=recipe(KINDS["prevalence"])), toy.split("test")
+    how, (test, labels) = ensemble_of(trees=TREES, net=TCN, floor=recipe("prevalence")), toy.split("test")
     fitted = fitted_on(toy, how, checkpoints=tmp_path / "checkpoints")
     assert roc_auc_score(labels, fitted.predict(test)) > 0.95
     fitted.save(tmp_path / "model")
@@ -150,7 +149,7 @@ def test_an_ensemble_is_stored_whole_and_resumes_at_the_member_it_was_in(toy, tm
 
 def test_an_ensemble_is_judged_on_samples_that_its_members_did_not_learn(toy):
     (train, labels), (val, val_labels) = toy.split("train"), toy.split("val")
-    shuffle, memorising = np.random.default_rng(0).permutation, recipe(KINDS["random_forest"], {"n_estimators": 10})
+    shuffle, memorising = np.random.default_rng(0).permutation, recipe("random_forest", {"n_estimators": 10})
     fitted = fit(
         ensemble_of(forest=memorising), Labelled(train, shuffle(labels)), Labelled(val, shuffle(val_labels)), 1
     )

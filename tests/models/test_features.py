@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from icubench.config.variables import HOURLY
-from icubench.features import arrays
-from icubench.features.draws import draw_as_pulse
-from icubench.features.encoding import Encoder, Features
+from icubench.inputs import arrays
+from icubench.inputs.draws import draw_as_pulse
+from icubench.inputs.encoding import Encoder, Features
 from tests.toy import toy_tables, write_cohort
 
 

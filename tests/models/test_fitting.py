@@ -9,28 +9,27 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from icubench.config.models import KINDS
 from icubench.core.errors import InputError
 from icubench.evaluation.day_zero import local_stays
-from icubench.features.labelled import Labelled
-from icubench.models.calibration import log_odds, logistic, platt_line
-from icubench.models.fitted import FittedModel
-from icubench.models.tabular.lgbm import rows_for_bins
-from icubench.models.training import fit
+from icubench.inputs.labelled import Labelled
+from icubench.methods.calibration import log_odds, logistic, platt_line
+from icubench.methods.fitted import FittedModel
+from icubench.methods.tabular.lgbm import rows_for_bins
+from icubench.methods.training import fit
 from tests.toy import recipe, toy_tables, write_cohort
 
 FAST = {"epochs": 4, "learning_rate": 0.005}
 RECIPES = {
-    "logistic_regression": recipe(KINDS["logistic_regression"], {"C": 0.01}),
-    "random_forest": recipe(KINDS["random_forest"], {"n_estimators": 30}),
-    "xgboost": recipe(KINDS["xgboost"], {"n_estimators": 8}),
-    "lightgbm": recipe(KINDS["lightgbm"], {"n_estimators": 8}),
+    "logistic_regression": recipe("logistic_regression", {"C": 0.01}),
+    "random_forest": recipe("random_forest", {"n_estimators": 30}),
+    "xgboost": recipe("xgboost", {"n_estimators": 8}),
+    "lightgbm": recipe("lightgbm", {"n_estimators": 8}),
     "sklearn": recipe("sklearn.ensemble.HistGradientBoostingClassifier", {"max_iter": 3}),
-    "cnn": recipe(KINDS["cnn"], FAST | {"epochs": 8}),
-    "inception_time": recipe(KINDS["inception_time"], FAST | {"depth": 3, "width": 8, "epochs": 8}),
-    "lstm": recipe(KINDS["lstm"], FAST | {"units": [32, 16]}),
-    "gru": recipe(KINDS["gru"], FAST),
-    "causal_gru": recipe(KINDS["causal_gru"], FAST | {"batch_size": 8}, history="stay"),
+    "cnn": recipe("cnn", FAST | {"epochs": 8}),
+    "inception_time": recipe("inception_time", FAST | {"depth": 3, "width": 8, "epochs": 8}),
+    "lstm": recipe("lstm", FAST | {"units": [32, 16]}),
+    "gru": recipe("gru", FAST),
+    "causal_gru": recipe("causal_gru", FAST | {"batch_size": 8}, history="stay"),
 }
 
 
@@ -58,10 +57,10 @@ def test_shuffled_labels_score_at_chance(toy, name):
 
 
 def test_lightgbm_grows_the_same_trees_from_batches_as_from_the_whole_matrix(toy, monkeypatch):
-    how = recipe(KINDS["lightgbm"], {"n_estimators": 8, "bin_construct_sample_cnt": 500})
+    how = recipe("lightgbm", {"n_estimators": 8, "bin_construct_sample_cnt": 500})
     whole = fitted_on(toy, how).predict(toy.test_set("full"))
-    monkeypatch.setattr("icubench.models.tabular.lgbm.MAX_WHOLE_ROWS", 0)
-    monkeypatch.setattr("icubench.features.encoding.LARGE_SPLIT", 0)
+    monkeypatch.setattr("icubench.methods.tabular.lgbm.MAX_WHOLE_ROWS", 0)
+    monkeypatch.setattr("icubench.inputs.encoding.LARGE_SPLIT", 0)
     np.testing.assert_array_equal(fitted_on(toy, how).predict(toy.test_set("full")), whole)
 
 
@@ -73,7 +72,7 @@ def test_threads_change_no_tree(toy, name):
 
 def test_the_search_is_seeded_and_chooses_on_validation(toy):
     space = {"min_data_in_leaf": {"low": 5, "high": 50, "log": False, "choices": None}}
-    stump = recipe(KINDS["lightgbm"], {"n_estimators": 3, "min_data_in_leaf": 100_000}, search=space, trials=3)
+    stump = recipe("lightgbm", {"n_estimators": 3, "min_data_in_leaf": 100_000}, search=space, trials=3)
     first, second = fitted_on(toy, stump), fitted_on(toy, stump)
     val, labels = toy.split("val")
     assert first.about["params"] == second.about["params"]
@@ -96,7 +95,7 @@ def test_a_resumed_network_equals_one_that_ran_through(toy, tmp_path, caplog):
 
 def test_a_network_stops_early_and_keeps_its_best_epoch(toy, tmp_path):
     (train, labels), (val, val_labels) = toy.split("train"), toy.split("val")
-    how = recipe(KINDS["gru"], FAST | {"epochs": 50, "patience": 2})
+    how = recipe("gru", FAST | {"epochs": 50, "patience": 2})
     fitted = fit(
         how, Labelled(train, labels), Labelled(val, 1 - val_labels), 1
     )  # learning can only make validation worse
@@ -146,7 +145,7 @@ def test_recalibration_recovers_the_true_probabilities():
 )
 def test_a_misspelt_parameter_is_refused(toy, kind, typo, meant):
     with pytest.raises(InputError, match=f"'params.{typo}'.*Did you mean '{meant}'"):
-        fitted_on(toy, recipe(KINDS[kind], {typo: 3}))
+        fitted_on(toy, recipe(kind, {typo: 3}))
 
 
 def test_too_few_cases_is_a_status(toy):
@@ -199,9 +198,9 @@ def test_lightgbm_samples_enough_rows_for_its_bins_by_its_own_rule():
 @pytest.mark.parametrize("name", ["xgboost", "lightgbm"])
 def test_a_long_boosted_fit_says_how_far_it_is(toy, name, monkeypatch, caplog):
     monkeypatch.setattr("icubench.core.parallel.SECONDS_BETWEEN_REPORTS", -1)
-    monkeypatch.setattr("icubench.models.tabular.lgbm.MAX_WHOLE_ROWS", 0)
+    monkeypatch.setattr("icubench.methods.tabular.lgbm.MAX_WHOLE_ROWS", 0)
     with caplog.at_level("INFO", "icubench"):
-        fitted_on(toy, recipe(KINDS[name], {"n_estimators": 4}))
+        fitted_on(toy, recipe(name, {"n_estimators": 4}))
     said = [message for message in caplog.messages if message.startswith("boosting")]
     assert said == [f"boosting rounds: {share}%" for share in (25, 50, 75, 100)]
     assert any(message.startswith(f"a pass over {len(toy.rows('train')):,} samples") for message in caplog.messages)
@@ -212,7 +211,7 @@ def test_a_long_boosted_fit_says_how_far_it_is(toy, name, monkeypatch, caplog):
     [
         (replace(RECIPES["gru"], max_epochs=1), "cut short by 'max_epochs: 1'"),
         (replace(RECIPES["gru"], params={"epochs": 1}, max_epochs=1), None),
-        (recipe(KINDS["logistic_regression"], {"max_iter": 2}), "cut short by 'max_iter: 2'"),
+        (recipe("logistic_regression", {"max_iter": 2}), "cut short by 'max_iter: 2'"),
         (recipe("sklearn.neural_network.MLPClassifier", {"max_iter": 1}), "cut short before it converged"),
         (replace(RECIPES["lightgbm"], max_train_rows=500), "'max_train_rows'"),
         (RECIPES["lightgbm"], None),
@@ -242,7 +241,7 @@ def test_the_boosters_scikit_learn_classes_work_after_a_stored_model_is_loaded(t
     for name in ("lightgbm", "xgboost"):
         fitted_on(toy, RECIPES[name]).save(tmp_path / name)
     script = (
-        "from icubench.models.fitted import FittedModel; FittedModel.load('lightgbm'); FittedModel.load('xgboost');"
+        "from icubench.methods.fitted import FittedModel; FittedModel.load('lightgbm'); FittedModel.load('xgboost');"
         "import lightgbm, xgboost; data = [[0], [1]] * 9, [0, 1] * 9;"
         "lightgbm.LGBMClassifier().fit(*data); xgboost.XGBClassifier().fit(*data)"
     )

@@ -10,9 +10,9 @@ import torch
 from torch import nn
 
 from icubench.core import gpus
-from icubench.models.nets.device import choose_device
-from icubench.models.nets.gru import Gru
-from icubench.models.nets.trainer import precision
+from icubench.methods.nets.device import choose_device
+from icubench.methods.nets.gru import Gru
+from icubench.methods.nets.trainer import precision
 
 
 @pytest.fixture

@@ -9,14 +9,13 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from icubench.config.models import KINDS
 from icubench.config.variables import choose
 from icubench.core.errors import InputError
-from icubench.features.arrays import write_arrays
-from icubench.features.encoding import Encoder, Features
-from icubench.models.fitted import FittedModel
-from icubench.models.outside import take_predictions
-from icubench.models.training import fit
+from icubench.inputs.arrays import write_arrays
+from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.fitted import FittedModel
+from icubench.methods.outside import take_predictions
+from icubench.methods.training import fit
 from icubench.predictions import read_predictions
 from tests.toy import recipe, toy_tables, write_cohort
 
@@ -90,7 +89,7 @@ def test_a_set_of_variables_gives_the_same_columns_as_they_have_among_all(with_o
 @pytest.mark.parametrize("kind", ["lightgbm", "cnn", "causal_gru"])
 def test_a_model_learns_from_the_variables_that_it_names_and_keeps_them(with_own_variable, kind):
     params = {"n_estimators": 5} if kind == "lightgbm" else {"epochs": 4, "learning_rate": 0.02, "batch_size": 8}
-    how = recipe(KINDS[kind], params, history="stay" if kind == "causal_gru" else None)
+    how = recipe(kind, params, history="stay" if kind == "causal_gru" else None)
     fitted_on(replace(with_own_variable, variables=("hr", "mine")), how).save(Path("model"))
     assert auroc(FittedModel.load(Path("model")), with_own_variable) > 0.9
 
@@ -98,9 +97,7 @@ def test_a_model_learns_from_the_variables_that_it_names_and_keeps_them(with_own
 @pytest.mark.parametrize("name", ["Sized", "Named", "Lazy"])
 def test_a_users_module_is_trained_and_stored(toy, name):
     toy = replace(toy, variables=("hr", "lact", "age"))
-    fitted = fitted_on(
-        toy, recipe(KINDS["torch"], {"module": f"my_networks.{name}", "epochs": 3, "learning_rate": 0.05})
-    )
+    fitted = fitted_on(toy, recipe("torch", {"module": f"my_networks.{name}", "epochs": 3, "learning_rate": 0.05}))
     fitted.save(Path("model"))
     assert auroc(FittedModel.load(Path("model")), toy) == auroc(fitted, toy) > 0.9
 
@@ -115,7 +112,7 @@ def test_a_users_module_is_trained_and_stored(toy, name):
 )
 def test_a_module_that_does_not_fit_is_refused(toy, params, words):
     with pytest.raises(InputError, match=words):
-        fitted_on(toy, recipe(KINDS["torch"], params))
+        fitted_on(toy, recipe("torch", params))
 
 
 def test_a_distance_is_not_ruled_by_the_variable_with_the_largest_unit(toy):

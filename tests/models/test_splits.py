@@ -10,26 +10,25 @@ from icubench.models.folds import fit_folds, forget_checkpoints
 from sklearn.metrics import roc_auc_score
 
 import icubench
-from icubench.config.models import KINDS
 from icubench.config.splits import SplitSpec
 from icubench.core.errors import InputError
 from icubench.core.files import write_json
 from icubench.evaluation.day_zero import day_zero_curve
 from icubench.evaluation.evaluate import evaluate
 from icubench.evaluation.refits import score_another_seed
-from icubench.features.cohort import pooled
-from icubench.features.encoding import Encoder, Features
-from icubench.models.fitted import load_for
-from icubench.models.scoring import score_test_samples
+from icubench.inputs.cohort import pooled
+from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.fitted import load_for
+from icubench.methods.scoring import score_test_samples
 from icubench.predictions import read_predictions
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.models import FitSpec
-from icubench.tasks.chosen_splits import choose_split
+from icubench.tasks.splits.by_choice import choose_split
 from tests.toy import recipe, toy_tables, write_cohort
 
 OUT = Path("results/data/a/aki")
 TUNED = recipe(
-    KINDS["lightgbm"],
+    "lightgbm",
     {"n_estimators": 5},
     search={"num_leaves": {"choices": [2, 4, 8], "low": None, "high": None, "log": False}},
     trials=2,

@@ -11,7 +11,7 @@ from icubench.config.evaluation import Measures
 from icubench.core.files import write_json
 from icubench.evaluation.aggregate import write_tables
 from icubench.evaluation.evaluate import evaluate
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 from icubench.predictions import write_predictions
 from icubench.report.inputs import Inputs
 from icubench.specs.cohort import CohortSpec

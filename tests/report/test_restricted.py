@@ -13,7 +13,7 @@ from icubench.config.evaluation import Measures
 from icubench.core.files import write_json
 from icubench.evaluation.aggregate import write_tables
 from icubench.evaluation.evaluate import evaluate
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 from icubench.predictions import write_predictions
 from icubench.report import site
 from icubench.report.blocks import Figure, Table
@@ -23,7 +23,7 @@ from icubench.report.table_one import table_one
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.evaluation import AggregateSpec
 
-SETTINGS = {"class_path": "mine.Model", "params": {"skip": ["P17", 4711], "file": "/home/ada/ids.csv", "width": 9041}}
+SETTINGS = {"kind": "mine.Model", "params": {"skip": ["P17", 4711], "file": "/home/ada/ids.csv", "width": 9041}}
 
 
 def hospital(folder, stays, probability, access="restricted"):
@@ -126,4 +126,4 @@ def test_a_share_in_table_one_is_the_true_one_or_none(tmp_path, sizes, access):
 def test_no_literal_of_a_users_settings_is_published(tmp_path):
     (row,) = provenance.sections(random_hospital(tmp_path, 0)[0])[0].blocks[0].rows
     withheld = dict.fromkeys(SETTINGS["params"], "withheld")
-    assert json.loads(row["Settings"]) == {"class_path": "mine.Model", "params": withheld}
+    assert json.loads(row["Settings"]) == {"kind": "mine.Model", "params": withheld}

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from icubench import bundled
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 from tests.workflow.harness import AGGREGATION, CONFIG, Project, copy_code, model_jobs
 
 BOTH = ("one", "two")
@@ -61,7 +61,7 @@ def test_nothing_changed(project):
 
 def test_comments_edited(project):
     with (
-        project.edited(project.code / "src/icubench/tasks/aki.py", '"""', '# a comment\n"""More words. '),
+        project.edited(project.code / "src/icubench/tasks/labels/aki.py", '"""', '# a comment\n"""More words. '),
         project.edited(project.code / "config/models/logistic_regression.yaml", "kind:", "# a comment\nkind:"),
         project.edited(project.code / "config/protocols/prospective.yaml", "\n", "\n# a comment\n"),
     ):
@@ -90,7 +90,7 @@ def test_one_models_setting(project):
 
 
 def test_one_models_code(project):
-    with project.edited(project.code / "src/icubench/models/tabular/prevalence.py", *NEW_CODE):
+    with project.edited(project.code / "src/icubench/methods/tabular/prevalence.py", *NEW_CODE):
         assert project.pending() == model_jobs("prevalence", datasets=BOTH) | AGGREGATION
 
 

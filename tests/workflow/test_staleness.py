@@ -191,7 +191,7 @@ def test_a_target_of_its_own_moves_the_leaderboard_only_if_it_overtakes_it(proje
         return (project.folder / "results/leaderboard.csv").exists()
 
     project.write("config/models/folds.yaml", "kind: folds.Flat")  # a script of the workflow has this name too
-    project.write("folds.py", "from icubench.models.tabular.prevalence import Prevalence as Flat")
+    project.write("folds.py", "from icubench.methods.tabular.prevalence import Prevalence as Flat")
     assert build("scores/folds/aki/one/one.parquet")
     project.write("config/tasks/aki.yaml", "kind: aki\nhorizon_hours: 12")
     assert not build("data/one/aki/samples.parquet")

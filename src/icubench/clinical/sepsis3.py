@@ -3,7 +3,7 @@
 import polars as pl
 
 from icubench.clinical.events import rows_of
-from icubench.clinical.sofa_ricu import hourly_sofa
+from icubench.clinical.ricu.sofa import hourly_sofa
 from icubench.core.schemas import KEY
 from icubench.core.variables import FOR_SEPSIS
 

@@ -12,10 +12,10 @@ import yaml
 from icubench.config.mapping import EventsFile, StaysFile, plain
 from icubench.core.errors import InputError
 from icubench.core.files import write_text
-from icubench.sources.guessing import columns_like, guess, words_of
-from icubench.sources.sheets import OTHER
-from icubench.sources.survey import Found, Named, file_names, names_in, tables_in
-from icubench.sources.table import long_rows
+from icubench.sources.mapped.guessing import columns_like, guess, words_of
+from icubench.sources.mapped.survey import Found, Named, file_names, names_in, tables_in
+from icubench.sources.mapped.table import long_rows
+from icubench.sources.readers.sheets import OTHER
 
 UNSURE = "unsure:"
 _MAX_UNKNOWN = 200

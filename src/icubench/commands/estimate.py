@@ -17,7 +17,7 @@ from icubench.config.llm import LlmSpec
 from icubench.config.splits import USUAL_FOLDS
 from icubench.config.variables import HOURLY
 from icubench.core.variables import DOS_FEATURES, STATIC
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 from icubench.llm.cache import AnswerCache
 from icubench.llm.client import ATTEMPTS_WHEN_EMPTY, Client, Site
 from icubench.llm.messages import Reply, Request
@@ -124,7 +124,7 @@ class _Rehearsal(Client):
 
 def _full_case(cohort: CohortSpec, number: int) -> Case:
     """A stand-in with every variable measured in every hour: the longest prompt that a cohort can give."""
-    if cohort.kind == "dos":
+    if not cohort.traits.has_series:
         return Case(number, 0, facts=dict.fromkeys(DOS_FEATURES, 100.0 + number))
     hours = list(range(cohort.window_hours + cohort.once))
     values: dict[str, Any] = {

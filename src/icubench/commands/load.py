@@ -12,8 +12,8 @@ from icubench.core.errors import InputError, nearest
 from icubench.core.files import read_json
 from icubench.core.schemas import KEY
 from icubench.core.variables import PULSE
-from icubench.features.cohort import Cohort
-from icubench.features.encoding import Encoder, Features
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.encoding import Encoder, Features
 
 SPLITS = ("train", "val", "test")
 
@@ -41,8 +41,6 @@ def _cohort(folder: Path, task: str, variables: tuple[str, ...]) -> Cohort:
     for name in ("arrays", *(f"columns/{name}" for name in variables if name not in PULSE)):
         _require(folder / name)
     described = read_json(folder / task / "split.json")
-    if "cohort" not in described:
-        raise InputError(f"{folder / task} was built by an earlier icubench. Run the workflow again.")
     return Cohort(folder, task, variables=variables, apart=False, **described["cohort"])
 
 

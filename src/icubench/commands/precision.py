@@ -10,7 +10,7 @@ import numpy as np
 from icubench.core.variables import VALIDATION_DRAW
 from icubench.evaluation.intervals import estimate, mean_of_defined
 from icubench.evaluation.testsets import TestSet
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 
 if TYPE_CHECKING:
     from icubench.plan.plan import Plan

@@ -12,10 +12,10 @@ from icubench.config.mapping import LABEL_INPUTS, plain
 from icubench.config.variables import VARIABLES, is_free
 from icubench.core.errors import InputError
 from icubench.core.files import write_text
-from icubench.sources.guessing import words_of
-from icubench.sources.mapped_jobs import Job
-from icubench.sources.survey import Named, names_in
-from icubench.sources.table import event_rows
+from icubench.sources.mapped.extraction import Job
+from icubench.sources.mapped.guessing import words_of
+from icubench.sources.mapped.survey import Named, names_in
+from icubench.sources.mapped.table import event_rows
 
 _FOLDER = Path("config/variables")
 _MOST_NAMES, _MOST_LETTERS = 500, 48

@@ -49,7 +49,7 @@ def _choose(plan: "Plan", given: dict[str, Any]) -> Entry:
 
 
 def _create(plan: "Plan", folder: Path, given: dict[str, Any], snakemake: Snakemake) -> None:
-    from icubench.features.cohort import Cohort
+    from icubench.inputs.cohort import Cohort
     from icubench.predictions import read_about
     from icubench.study.design import draw
     from icubench.study.storage import lock_study, save_study

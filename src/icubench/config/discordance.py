@@ -13,15 +13,10 @@ from icubench.core.variables import DOS_NUMBERS
 AnyOf = list[list[Condition]]  # holds if every condition of any one list does
 
 _CARES_RULE = [
-    {"pain at most {max_pain}": "pain_max_last1h <= {max_pain}"},
-    {
-        "RASS above {rass_above} and at most {rass_at_most}": (
-            "rass_min_last1h > {rass_above} and rass_max_last1h <= {rass_at_most}"
-        )
-    },
-    {"MAP below 65 for over {low_map_minutes_over} minutes": "map_low_minutes_last1h_thr65 > {low_map_minutes_over}"},
+    {"pain at most 0": "pain_max_last1h <= 0"},
+    {"RASS above -3 and at most 0": "rass_min_last1h > -3 and rass_max_last1h <= 0"},
+    {"MAP below 65 for over 5 minutes": "map_low_minutes_last1h_thr65 > 5"},
 ]
-_LIMITS = ("max_pain", "rass_above", "rass_at_most", "low_map_minutes_over")
 _COMPARISON = re.compile(r"(\w+) *(<=|>=|<|>) *(-?\d*\.?\d+(?:e[-+]?\d+)?)")
 # attrition.csv has these rows too.
 _OTHER_STEPS = re.compile(
@@ -45,12 +40,8 @@ def _condition(text: str, step: str) -> Condition:
 class DosSettings(Settings):
     # Each step is its words and its condition. A list, since a file that extends another replaces a list whole.
     discordant: Annotated[list[dict[str, str]], Field(min_length=1)] = _CARES_RULE
-    max_pain: float = 0
-    rass_above: float = -3
-    rass_at_most: float = 0
-    low_map_minutes_over: float = Field(default=5, ge=0, lt=60)
     map_hold_minutes: int = Field(default=60, ge=1, le=1440)
-    lab_time: Literal["draw", "result"] = "draw"  # when lactate and white cells are seen
+    lab_time: Literal["draw", "result"] = "result"  # when lactate and white cells are seen
     sofa_rise: int = Field(default=2, ge=1, le=24)
     full_follow_up: bool = True
     overlap_hours: int = Field(default=12, ge=0)
@@ -63,23 +54,14 @@ class DosSettings(Settings):
     def is_cares(self) -> bool:
         return self.discordant == _CARES_RULE
 
-    def _filled(self, text: str, form: str) -> str:
-        def fill(match: re.Match[str]) -> str:
-            if match[1] not in _LIMITS:
-                raise ValueError(f"'discordant': {match[0][:80]} stands for nothing. {nearest(match[1], _LIMITS)}")
-            return format(getattr(self, match[1]), form)
-
-        return re.sub(r"\{(\w+)\}", fill, text)
-
     @property
     def steps(self) -> dict[str, AnyOf]:
         """By their words. An hour is discordant if it passes all."""
         steps: dict[str, AnyOf] = {}
-        for words, text in (step for listed in self.discordant for step in listed.items()):
-            name = self._filled(words, "g")
+        for name, text in (step for listed in self.discordant for step in listed.items()):
             if name in steps or _OTHER_STEPS.fullmatch(name):
                 raise ValueError(f"'discordant': another step is called '{name[:80]}'. Give this one other words.")
-            alternatives = re.split(r"(?i)\sor\s", self._filled(text, ""))
+            alternatives = re.split(r"(?i)\sor\s", text)
             steps[name] = [[_condition(part, name) for part in re.split(r"(?i)\sand\s", each)] for each in alternatives]
         return steps
 
@@ -87,7 +69,4 @@ class DosSettings(Settings):
     def _rule_is_whole(self) -> Self:
         if not self.steps:
             raise ValueError("'discordant' has no step. Write each as '- words: condition'.")
-        for key in _LIMITS:
-            if getattr(self, key) != type(self).model_fields[key].default and f"{{{key}}}" not in str(self.discordant):
-                raise ValueError(f"'{key}' has no effect: no step of 'discordant' names {{{key}}}. Remove it.")
         return self

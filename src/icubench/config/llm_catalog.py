@@ -27,6 +27,7 @@ from icubench.core.kinds import DOTTED
 DEFAULT_SYSTEM_MESSAGE = 2
 _PROMPT = "icubench.solvers.prompts.single_prompt.solve"
 LIKELIHOOD = "icubench.solvers.prompts.likelihood.solve"
+_CARE = "icubench.solvers.care.stages.solve"
 _WITH_SYSTEM_MESSAGE = re.compile(r"(.+)_sm([1-5])")
 # Files that several methods share, and the names of fitted models' rows.
 _NO_METHODS = {"encoding", "panels", "debate", "system", "parts", "notes", "supervised", "recalibrated"}
@@ -54,6 +55,11 @@ class MethodSpec(Settings):
     @property
     def is_bundled_code(self) -> bool:
         return self.solver.startswith("icubench.solvers.")
+
+    @property
+    def sends_only_metadata(self) -> bool:
+        """To its remote role. CARE reaches that through a type which cannot hold a value; other code may not."""
+        return self.kind == _CARE
 
     @property
     def options(self) -> dict[str, Any]:

@@ -111,8 +111,8 @@ class Care(Rubric):
     acquisition_rounds: PositiveInt
     flags: dict[str, list[Condition]]
     gate_flags: Annotated[int, Field(ge=0)]
-    raise_flags: Annotated[list[PositiveInt], Field(min_length=4, max_length=4)] = [1, 1, 1, 1]
-    investigate_from: Annotated[str, _one_of(STATES)] = "POTENTIAL_OCCULT_SHOCK"
+    raise_flags: Annotated[list[PositiveInt], Field(min_length=4, max_length=4)]
+    investigate_from: Annotated[str, _one_of(STATES)]
 
 
 class TaskWording(Settings):
@@ -137,8 +137,6 @@ class Framing(Settings):
     death_within_horizon: bool = False
     shortest_stay: int | None = None  # hours, where a mortality cohort has no shorter one
     sofa_rise: int = 2
-    max_pain: float = 0
-    rass: tuple[float, float] = (-3, 0)  # above the first, and at most the second
     discordance: tuple[str, ...] = ()  # the steps of a rule other than CARE's, in the task file's words
 
 

@@ -144,7 +144,6 @@ class MedsCodes(Settings):
     unit: str | None = None
     admission_type: str | None = None
     race: str | None = None
-    true_dates: bool = False  # whether times order different patients
     # From our name to a column beyond the standard's.
     columns: dict[Literal["stay_id", "draw_time", "end_time", "replaced_time"], str] = {}
 
@@ -207,7 +206,7 @@ class Mapping(Dialect):
 
     @property
     def has_true_dates(self) -> bool:
-        usual = self.meds.true_dates or self._source in ("table", "clif")
+        usual = self._source in ("table", "clif")
         return usual if self.true_dates is None else self.true_dates
 
     def is_bundled(self, item: Item) -> bool:

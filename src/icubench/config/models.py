@@ -4,30 +4,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from icubench.config.model_kinds import KINDS, Kind, kind_named
 from icubench.config.reading import Name, Settings
 from icubench.config.variables import Choice
 from icubench.core.errors import nearest
-from icubench.core.kinds import DOTTED, current_path
+from icubench.core.kinds import DOTTED
 
-_MODELS = "icubench.models"
-KINDS = {
-    "prevalence": f"{_MODELS}.tabular.prevalence.Prevalence",
-    "logistic_regression": f"{_MODELS}.tabular.logistic.Logistic",
-    "random_forest": f"{_MODELS}.tabular.forest.Forest",
-    "xgboost": f"{_MODELS}.tabular.xgb.XGBoost",
-    "lightgbm": f"{_MODELS}.tabular.lgbm.LightGBM",
-    "cnn": f"{_MODELS}.nets.cnn.Cnn",
-    "inception_time": f"{_MODELS}.nets.inception.InceptionTime",
-    "lstm": f"{_MODELS}.nets.lstm.Lstm",
-    "gru": f"{_MODELS}.nets.gru.Gru",
-    "causal_gru": f"{_MODELS}.nets.causal_gru.CausalGru",
-    "causal_tcn": f"{_MODELS}.nets.causal_tcn.CausalTcn",
-    "clock": f"{_MODELS}.tabular.clock.Clock",
-    "bedside": f"{_MODELS}.tabular.bedside.Bedside",
-    "ensemble": f"{_MODELS}.ensemble.Ensemble",
-    "lora": "icubench.solvers.tuning.lora.Lora",
-    "torch": f"{_MODELS}.nets.own.OwnNetwork",
-}
 _MEMBERS_KEYS = {"variables", "search", "history", "weights", "max_train_rows", "max_epochs", "inputs", "network"}
 
 
@@ -92,28 +74,32 @@ class ModelSpec(Settings):
             raise ValueError("the kind ensemble, and no other, needs 'members': the names of model files.")
         if len(set(self.members)) < len(self.members):
             raise ValueError("'members' repeats a name. List each once.")
-        for key in sorted(self.model_fields_set & _MEMBERS_KEYS if self.members else ()):
-            raise ValueError(f"an ensemble's members each have their own '{key}'. Set it in their files.")
-        for key, value in self.params.items() if self.members else ():
-            if key not in ("folds", "max_rows") or not isinstance(value, int) or value < 2:
-                raise ValueError(f"'params.{key}': an ensemble has only 'folds' and 'max_rows', each 2 or more.")
-        for key in sorted(self.model_fields_set & {"variables", "history"} if self.is_tuned_llm else ()):
-            raise ValueError(f"a tuned LLM sees what the prompt of 'params.method' shows. Remove '{key}'.")
+        if self.members:
+            self._check_ensemble()
+        if self.is_tuned_llm and (keys := self.model_fields_set & {"variables", "history"}):
+            raise ValueError(f"a tuned LLM sees what the prompt of 'params.method' shows. Remove '{min(keys)}'.")
         if self.scale is not None and self.kind in KINDS:
             raise ValueError(f"'scale' is only for a scikit-learn classifier's path, not for {self.kind}. Remove it.")
         return self
 
+    def _check_ensemble(self) -> None:
+        if keys := self.model_fields_set & _MEMBERS_KEYS:
+            raise ValueError(f"an ensemble's members each have their own '{min(keys)}'. Set it in their files.")
+        for key, value in self.params.items():
+            if key not in ("folds", "max_rows") or not isinstance(value, int) or value < 2:
+                raise ValueError(f"'params.{key}': an ensemble has only 'folds' and 'max_rows', each 2 or more.")
+
     @property
-    def class_path(self) -> str:
-        return KINDS.get(self.kind) or current_path(self.kind)
+    def declared(self) -> Kind:
+        return kind_named(self.kind)
 
     @property
     def is_tuned_llm(self) -> bool:
-        return self.class_path == KINDS["lora"]
+        return self.kind == "lora"
 
     @property
     def is_net(self) -> bool:
-        return self.class_path.startswith(f"{_MODELS}.nets.")
+        return self.declared.is_net
 
 
 class PredictionsSpec(Settings):

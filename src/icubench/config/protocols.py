@@ -16,7 +16,7 @@ class Extraction(Settings):
     unlinked_labs: Literal["link", "drop"]
     binning: Literal["floor", "yaib"]
     body_size: Literal["as_known", "stay_median"]
-    lab_time: Literal["draw", "result"] = "draw"  # when an input sees a lab. Labels always use the draw
+    lab_time: Literal["draw", "result"]  # when an input sees a lab. Labels always use the draw
     max_hours: int = Field(default=168, ge=1, le=MOST_HOURS)  # the last hour of the hourly table
 
     @property

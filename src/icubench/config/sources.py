@@ -89,9 +89,13 @@ def further_columns() -> dict[str, str]:
 
 def adapter_of(source: str) -> str:
     """The module whose `read` turns a shard of this source's staged tables into records."""
-    return f"icubench.sources.{source if source in BUILT_IN else 'own'}"
+    if source in MAPPED:
+        return f"icubench.sources.mapped.{source}"
+    if source in BUILT_IN:
+        return f"icubench.sources.databases.{source}"
+    return "icubench.sources.user_defined"
 
 
 def stager_of(source: str) -> str:
     """The module whose `extract` stages its raw files."""
-    return "icubench.sources.scan" if source in DATABASES else adapter_of(source)
+    return "icubench.sources.databases.scan" if source in DATABASES else adapter_of(source)

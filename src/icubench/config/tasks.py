@@ -17,6 +17,7 @@ from icubench.config.protocols import MOST_HOURS
 from icubench.config.reading import Name, Settings
 from icubench.config.splits import SplitChoice, SplitSpec
 from icubench.config.tables import DATASET, OwnTables, of_dataset
+from icubench.config.traits import TaskType, Traits, traits_of
 from icubench.core import queries, record_views
 from icubench.core.errors import nearest
 from icubench.core.kinds import DOTTED
@@ -94,6 +95,14 @@ class TaskSpec(Settings):
     split: SplitChoice = None
 
     @property
+    def type(self) -> TaskType:
+        return "binary"
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.kind)
+
+    @property
     def own_split(self) -> SplitSpec:
         """The planner puts the config's split, or a named file's, in `split`."""
         return self.split if isinstance(self.split, SplitSpec) else SplitSpec()
@@ -108,14 +117,14 @@ class TaskSpec(Settings):
         return self.kind not in _KINDS
 
     @property
-    def is_given(self) -> bool:
+    def has_label_rows(self) -> bool:
         """Whether its samples come row by row, from a file or from the user's code."""
         return self.kind == "labels" or self.is_code
 
     @property
     def horizon(self) -> int | None:
         """None for a label that has no horizon unless the file sets one."""
-        is_optional = self.clock == "once" or self.is_given
+        is_optional = self.clock == "once" or self.has_label_rows
         return None if is_optional and "horizon_hours" not in self.model_fields_set else self.horizon_hours
 
     @property
@@ -143,8 +152,10 @@ class TaskSpec(Settings):
 
     def for_samples(self, dataset: str) -> Self:
         """With one dataset's paths, and without the keys that shape no sample, so that editing those refits nothing."""
-        idle = {"question", "datasets", "sources", "metric", "published", *["horizon_hours"] * self.is_given}
-        content = self.model_dump(exclude=idle)
+        unused = {"question", "datasets", "sources", "metric", "published"}
+        if self.has_label_rows:
+            unused.add("horizon_hours")
+        content = self.model_dump(exclude=unused)
         content["tables"] = of_dataset(self.tables, dataset)
         return self.model_validate(content | ({"file": self.file.replace(DATASET, dataset)} if self.file else {}))
 
@@ -154,8 +165,10 @@ class TaskSpec(Settings):
     @model_serializer(mode="wrap")
     def _only_the_keys_that_apply(self, dump: SerializerFunctionWrapHandler) -> Any:
         """Jobs rebuild a task from its dump, which must not give mortality a horizon or hold a key that is refused."""
-        idle = ["horizon_hours"] * (self.horizon is None)
-        return {key: value for key, value in dump(self).items() if self._suits(key) and key not in idle}
+        content = {key: value for key, value in dump(self).items() if self._suits(key)}
+        if self.horizon is None:
+            content.pop("horizon_hours", None)
+        return content
 
     @model_validator(mode="before")
     @classmethod
@@ -185,7 +198,7 @@ class TaskSpec(Settings):
             raise ValueError("two conditions under 'where' have the same name. Rename one.")
         if self.file and self.rows:
             raise ValueError("give only one of 'file' and 'rows'. 'rows: null' drops an inherited one.")
-        if self.metric == "utility" and (self.clock == "once" or self.kind == "dos"):
+        if self.metric == "utility" and (self.clock == "once" or not self.traits.has_series):
             raise ValueError("'utility' pays for the hour of an alarm, so it needs a task that predicts every hour.")
         if not self.exclusions and self.min_age != type(self).model_fields["min_age"].default:
             raise ValueError("'exclusions: false' keeps every age. Use 'where: age >= ...' in place of 'min_age'.")
@@ -193,7 +206,7 @@ class TaskSpec(Settings):
             raise ValueError(f"'{_REQUIRED[self.kind]}' is missing. A task of kind {self.kind} needs it.")
         if self.kind == "dos" and self.window_hours != 1:
             raise ValueError("MIMIC-DOS has a window of one hour. Remove 'window_hours'.")
-        if self.is_given and self.horizon and not self.question:
+        if self.has_label_rows and self.horizon and not self.question:
             raise ValueError("given labels use 'horizon_hours' only to word their 'question'. Add one, or remove it.")
         if self.last_hour is not None and self.last_hour < self.window_hours - 1:
             raise ValueError(f"'last_hour' lies before the first sample, at hour {self.window_hours - 1}. Raise it.")

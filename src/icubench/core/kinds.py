@@ -11,13 +11,8 @@ from icubench.core.errors import InputError
 DOTTED = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
 
 
-def current_path(dotted: str) -> str:
-    """Models stored by the release name their classes under icubench.methods."""
-    return re.sub(r"^icubench\.methods\.(?=nets\.|tabular\.)", "icubench.models.", dotted)
-
-
 def module_of(dotted: str) -> str:
-    return current_path(dotted).rpartition(".")[0]
+    return dotted.rpartition(".")[0]
 
 
 def resolve(dotted: str, key: str = "kind") -> Any:

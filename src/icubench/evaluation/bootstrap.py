@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from icubench.evaluation import calibration
-from icubench.models.thresholds import matthews, min_se_ppv
+from icubench.methods.thresholds import matthews, min_se_ppv
 
 CALIBRATION_BINS = 10
 DRAWS_PER_CHUNK = 32

@@ -14,11 +14,11 @@ from icubench.core.files import write_json
 from icubench.evaluation.intervals import stored
 from icubench.evaluation.refits import auroc_draws, rows_of_fold
 from icubench.evaluation.testsets import TestSet
-from icubench.features.cohort import Cohort
-from icubench.models.adaptation import adapt
-from icubench.models.calibration import log_odds, logistic
-from icubench.models.fitted import FittedModel
-from icubench.models.training import fit
+from icubench.inputs.cohort import Cohort
+from icubench.methods.adaptation import adapt
+from icubench.methods.calibration import log_odds, logistic
+from icubench.methods.fitted import FittedModel
+from icubench.methods.training import fit
 from icubench.specs.models import DayZeroSpec, Recipe
 
 VALIDATION_EVERY = 5

@@ -18,9 +18,9 @@ from icubench.evaluation.bootstrap import Draws
 from icubench.evaluation.intervals import estimate, mean_of_defined, stored
 from icubench.evaluation.subgroups import read_groups, subgroups
 from icubench.evaluation.testsets import TestSet
-from icubench.features.cohort import Cohort
-from icubench.features.utility import alarm_gain
-from icubench.models.calibration import Calibration
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.utility import alarm_gain
+from icubench.methods.calibration import Calibration
 from icubench.predictions import read_about, read_predictions
 from icubench.specs.evaluation import MetricsSpec
 
@@ -50,7 +50,7 @@ def _answers(rows: pl.DataFrame) -> tuple[np.ndarray | None, np.ndarray]:
 
 def _with_gains(rows: pl.DataFrame, cohort: Cohort) -> pl.DataFrame:
     """Utility is given for every hourly task whose onsets are known."""
-    if cohort.once or cohort.kind == "dos" or "gain" in rows.columns:
+    if cohort.once or not cohort.traits.has_series or "gain" in rows.columns:
         return rows
     gains = cohort.table.select(*KEY, gain=alarm_gain(None))
     return rows if gains["gain"].has_nulls() else rows.join(gains, on=KEY, how="left", maintain_order="left")

@@ -4,6 +4,7 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
+from icubench.config.traits import MAIN_TEST_SETS
 from icubench.core.files import write_text
 
 TOP = 3
@@ -88,8 +89,7 @@ def _compared(rows: list[Row]) -> list[list[Row]]:
     return [
         members
         for (task, dataset, name), members in cells.items()
-        if name in ("full", "locked")
-        or (name == "small" and methods(task, dataset, name) - methods(task, dataset, "full"))
+        if name in MAIN_TEST_SETS or (name == "small" and methods(task, dataset, name) - methods(task, dataset, "full"))
     ]
 
 

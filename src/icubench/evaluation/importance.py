@@ -16,10 +16,10 @@ from icubench.core.schemas import KEY
 from icubench.core.variables import DOS_FEATURES, DOS_RASS_PARTS
 from icubench.evaluation.bootstrap import Scored, resample
 from icubench.evaluation.intervals import estimate
-from icubench.features.arrays import Arrays, Taken
-from icubench.features.cohort import Cohort
-from icubench.features.samples import DosSamples, HourlySamples, Samples
-from icubench.models.fitted import FittedModel, load_for
+from icubench.inputs.arrays import Arrays, Taken
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.samples import DosSamples, HourlySamples, Samples
+from icubench.methods.fitted import FittedModel, load_for
 from icubench.specs.evaluation import ImportanceSpec
 
 SAMPLES_PER_STAY = 6  # of each class

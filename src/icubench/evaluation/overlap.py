@@ -6,7 +6,7 @@ import polars as pl
 
 from icubench.core import paths
 from icubench.core.files import read_json
-from icubench.tasks.shared_patients import are_the_same_people
+from icubench.tasks.splits.shared_patients import are_the_same_people
 
 PULSES_IN_A_SIGNATURE, DISTINCT_PULSES = 12, 6
 ONE_HOSPITAL = {"mimic_iii", "mimic_iv", "challenge_2012", "challenge_2019"}

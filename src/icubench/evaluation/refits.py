@@ -8,9 +8,9 @@ import numpy as np
 from icubench.core.files import write_json
 from icubench.evaluation.intervals import mean_of_defined
 from icubench.evaluation.testsets import TestSet
-from icubench.features.cohort import Cohort
-from icubench.models.fitted import FittedModel
-from icubench.models.training import fit
+from icubench.inputs.cohort import Cohort
+from icubench.methods.fitted import FittedModel
+from icubench.methods.training import fit
 from icubench.specs.models import SeedSpec
 
 
@@ -30,7 +30,7 @@ def score_another_seed(spec: SeedSpec, model: Path, result: Path, threads: int) 
     tuned = FittedModel.read_about(model)["params"]
     recipe = replace(spec.recipe, params=tuned, trials=0, seed=spec.recipe.seed + spec.offset)
     fitted = fit(recipe, fold.split("train"), fold.split("val"), threads)
-    name = "locked" if fold.kind == "dos" else "full"
+    name = fold.traits.main_test_set
     test = TestSet.of(fold, name)
     pairs, auroc = int((test.labels == 1).sum()) * int((test.labels == 0).sum()), None
     if pairs and fitted.status == "ok":

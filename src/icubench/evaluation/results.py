@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from icubench.config.traits import traits_of
 from icubench.core import paths
 from icubench.core.files import read_json
 from icubench.specs.evaluation import AggregateSpec, PlannedRow
@@ -28,8 +29,7 @@ class Result:
 
     @property
     def ranked_by(self) -> str:
-        """CARE and the debates only decide, so MIMIC-DOS is ranked by a metric that all methods have."""
-        return "balanced_accuracy" if self.planned.kind == "dos" else self.planned.metric or "auroc"
+        return self.planned.metric or traits_of(self.planned.kind).metric
 
     @property
     def origins(self) -> list[str]:

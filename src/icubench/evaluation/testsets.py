@@ -11,7 +11,7 @@ import polars as pl
 
 from icubench.core.schemas import KEY
 from icubench.evaluation.bootstrap import Draws, Scored, resample
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,10 @@ def require_known_variables(text: str, origin: object) -> None:
 
 def _read(tables: OwnTables, texts: Sequence[str]) -> dict[str, Any]:
     """The reader needs Polars, which only a plan with `tables` waits for."""
-    return dict(importlib.import_module("icubench.sources.own_tables").read_tables(tables, texts)) if tables else {}
+    if not tables:
+        return {}
+    reader = importlib.import_module("icubench.sources.readers.user_tables")
+    return dict(reader.read_tables(tables, texts))
 
 
 def columns(

@@ -12,7 +12,7 @@ from icubench.config.variables import Handed
 from icubench.core import paths
 from icubench.core.errors import nearest
 from icubench.core.variables import PULSE
-from icubench.plan import resources, splits
+from icubench.plan import resources, split_files
 from icubench.plan.tasks import TaskPlan
 from icubench.run.job import Job, Output, job
 from icubench.specs.cohort import CohortSpec, ColumnSpec, DrawsSpec
@@ -58,11 +58,11 @@ class CohortPlan:
     def _read_task(self, name: str) -> TaskSpec:
         task = load_named(TaskSpec, "tasks", name, f"{self._origins['tasks']}, 'tasks'")
         chosen = {"split": self.config.splits[name]} if self.config.splits.get(name) else {}
-        return splits.with_split(name, task.model_copy(update=chosen), self.config.split)
+        return split_files.with_split(name, task.model_copy(update=chosen), self.config.split)
 
     def _notes_on_splits(self) -> list[str]:
         unknown = [name for name in self.config.splits if name not in self.tasks]
-        locked = [name for name, task in self.tasks.items() if self.config.split and task.kind == "dos"]
+        locked = [name for name, task in self.tasks.items() if self.config.split and task.traits.has_own_split]
         return [
             *(f"'splits': the config has no task '{name}'. {nearest(name, self.tasks)}" for name in unknown),
             *(f"{name} keeps its locked set, whatever 'split' says" for name in locked),
@@ -113,11 +113,12 @@ class CohortPlan:
     @cache
     def cohort(self, dataset: str, task: str, variables: Chosen = PULSE) -> CohortSpec:
         spec, protocol = self.data.task(task), self.data.protocol(dataset)
-        by_protocol = spec.own_split.kind == "protocol" and spec.kind != "dos"
+        by_protocol = spec.own_split.kind == "protocol" and not spec.traits.has_own_split
         return CohortSpec(
             dataset=dataset,
             task=task,
             kind=spec.kind,
+            type=spec.type,
             window_hours=spec.window_hours,
             apart=protocol.split != "stays_by_id" if by_protocol else not spec.own_split.is_the_users,
             once=spec.clock == "once",
@@ -131,19 +132,19 @@ class CohortPlan:
 
     def features(self, dataset: str, task: str, variables: Chosen = PULSE) -> list[Output]:
         """What a sample's inputs are cut from. It holds no label of a task with hourly series."""
-        if self.data.task(task).kind == "dos":
+        if not self.data.task(task).traits.has_series:
             return [self.data.cohort(dataset, task)["pool"]]
         columns = [self.column(dataset, name)["folder"] for name in variables if name not in PULSE]
         return [self.arrays(dataset)["folder"], *columns]
 
     def small_test_set(self, dataset: str, task: str) -> list[Output]:
-        return [] if self.data.task(task).kind == "dos" else [self.draws(dataset, task)["draws"]]
+        return [self.draws(dataset, task)["draws"]] if "small" in self.data.task(task).traits.test_sets else []
 
     @job
     def arrays(self, dataset: str) -> Job:
         made = self.data.resample(dataset)
         return Job(
-            "icubench.features.input_jobs.arrays",
+            "icubench.inputs.jobs.arrays",
             {"folder": paths.ARRAYS},
             needs={"hourly": made["hourly"], "stays": made["stays"]},
             variables=Handed.of(PULSE, "plausible"),
@@ -153,7 +154,7 @@ class CohortPlan:
     @job
     def column(self, dataset: str, variable: str) -> Job:
         return Job(
-            "icubench.features.input_jobs.column",
+            "icubench.inputs.jobs.column",
             {"folder": paths.COLUMN},
             ColumnSpec(variable=variable),
             needs={
@@ -168,7 +169,7 @@ class CohortPlan:
     def draws(self, dataset: str, task: str) -> Job:
         design, seed = self.data.protocol(dataset).small_test_set, self.data.split_seed(task)
         return Job(
-            "icubench.features.input_jobs.small_test_set",
+            "icubench.inputs.jobs.small_test_set",
             {"draws": paths.DRAWS},
             DrawsSpec(**self.config.small_test_set.model_dump(), design=design, seed=seed),
             needs={"samples": self.samples(dataset, task)},

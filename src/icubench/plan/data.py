@@ -222,7 +222,7 @@ class DataPlan:
         data = self.dataset(dataset)
         tables = {"stays": paths.STAYS, "events": paths.EVENTS, "hourly": paths.HOURLY}
         return Job(
-            "icubench.features.hourly_jobs.resample",
+            "icubench.hourly.jobs.resample",
             tables | {"about": paths.ABOUT_DATASET, "quality": paths.QUALITY, "coverage": paths.COVERAGE},
             ResampleSpec(name=dataset, source=data.spec.source, choices=data.choices),
             needs={"staged": self.extract(dataset)["staged"]},
@@ -237,7 +237,7 @@ class DataPlan:
         if data.spec.source != "mimic_iv":
             raise InputError(f"dataset {dataset} has no sofa.parquet: mimic-code's SOFA is defined on MIMIC-IV only.")
         return Job(
-            "icubench.tasks.dos_jobs.write_sofa",
+            "icubench.tasks.dos.jobs.write_sofa",
             {"sofa": paths.SOFA},
             needs={"staged": self.extract(dataset)["staged"]},
             variables=data.for_staging(BUNDLED),

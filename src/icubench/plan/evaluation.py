@@ -16,9 +16,6 @@ from icubench.plan.fits import FitPlan
 from icubench.run.job import Job, Needs, Output, job
 from icubench.specs.evaluation import AggregateSpec, Curve, ImportanceSpec, MetricsSpec, PlannedRow
 
-# `prevalence` and `clock` read no variable, and a tuned LLM would need hours for a pass with each one swapped.
-_WITHOUT_IMPORTANCE = ("prevalence", "clock", "lora")
-
 
 class EvaluationPlan:
     def __init__(self, plan: CohortPlan, fitted: FitPlan, entries: list[Entry]) -> None:
@@ -79,7 +76,7 @@ class EvaluationPlan:
     def _importance(self, entry: Entry) -> Output | None:
         """Of a fitted model, on each dataset that it was trained on."""
         model = self._plan.model(entry.model)
-        if not isinstance(model, ModelSpec) or model.kind in _WITHOUT_IMPORTANCE:
+        if not isinstance(model, ModelSpec) or not model.declared.has_importance:
             return None
         if (
             self._plan.config.evaluation.importance_stays

@@ -39,7 +39,7 @@ class FitPlan(Recipes):
         self.adapted = config.day_zero.models if config.day_zero.adapt else []
         local = self._runs(list(dict.fromkeys([*self.listed, *self.adapted])))
         self.fits = local + self._pooled(local)
-        self.curves = [run for run in self._runs(config.day_zero.models) if plan.tasks[run[1]].kind != "dos"]
+        self.curves = [run for run in self._runs(config.day_zero.models) if plan.tasks[run[1]].traits.has_series]
 
     @property
     def tuned_llms(self) -> set[str]:
@@ -51,7 +51,7 @@ class FitPlan(Recipes):
         for name in names:
             for dataset, task in self._plan.cells_of(name):
                 if not self.learners(name, task):
-                    notes.append(f"{name} on {task} is left out: it reads hourly series, and MIMIC-DOS has none")
+                    notes.append(f"{name} on {task} is left out: it reads hourly series, and this task has none")
                     continue
                 if reasons := [why for tuning in self.tunings(name) if (why := tuning.why_not(task))]:
                     notes.append(f"{name} on {task} is left out: {reasons[0]}")
@@ -145,7 +145,7 @@ class FitPlan(Recipes):
         size = plan.size_mb([dataset])
         needs = resources.of("arrays", size, min(8, 1 + size // 250))
         return Job(
-            "icubench.features.input_jobs.history",
+            "icubench.inputs.jobs.history",
             {"folder": paths.HISTORY},
             HistorySpec(cohort=plan.cohort(dataset, task, variables).model_copy(update={"metric": None}), kind=kind),
             needs={"samples": plan.samples(dataset, task), "features": plan.features(dataset, task, variables)},
@@ -189,14 +189,14 @@ class FitPlan(Recipes):
             outputs["predictions"] = paths.LOCAL_PREDICTIONS
         training = self._training(model, task, trained_on, members=self._members(model, task, trained_on, NO_FOLD))
         return Job(
-            "icubench.models.jobs.fit_model", outputs, self._fit_spec(model, task, trained_on, NO_FOLD), **training
+            "icubench.methods.jobs.fit_model", outputs, self._fit_spec(model, task, trained_on, NO_FOLD), **training
         )
 
     @job
     def fit_fold(self, model: str, task: str, trained_on: str, fold: int | str) -> Job:
         """Pooled fold i trains on every dataset's other folds."""
         return Job(
-            "icubench.models.jobs.fit_fold",
+            "icubench.methods.jobs.fit_fold",
             {"model": paths.FOLD_MODEL, "predictions": paths.FOLD_PREDICTIONS},
             self._fit_spec(model, task, trained_on, fold),
             **self._training(model, task, trained_on, members=self._members(model, task, trained_on, fold)),
@@ -208,7 +208,7 @@ class FitPlan(Recipes):
         spec = self._fit_spec(member, task, trained_on, fold)
         params = self.model(model).params
         return Job(
-            "icubench.models.jobs.fit_member",
+            "icubench.methods.jobs.fit_member",
             {"folder": paths.MEMBER},
             MemberSpec(**dict(spec), part=int(part), inner_folds=params),
             **self._training(member, task, trained_on),

@@ -123,10 +123,10 @@ class LlmPlan:
         cells = [(dataset, task) for dataset, task in cells if prompts.has_words(plan, task)]
         listed = [each for method in spec.methods for each in (method, self.method(method).also) if each]
         for method in dict.fromkeys(listed if cells else ()):
-            for_dos = self.method(method).data == "dos"
-            suited = [(dataset, task) for dataset, task in cells if (plan.tasks[task].kind == "dos") == for_dos]
+            reads_series = self.method(method).data == "hourly"
+            suited = [(dataset, task) for dataset, task in cells if plan.tasks[task].traits.has_series == reads_series]
             if not suited:
-                needs = "MIMIC-DOS" if for_dos else "a task with hourly series"
+                needs = "a task with hourly series" if reads_series else "MIMIC-DOS"
                 self._plan.notes.append(f"{method} of {name} is left out: it needs {needs}")
             for dataset, task in suited:
                 for trained_on in self._training_sets(name, spec, method, task, dataset):
@@ -177,13 +177,12 @@ class LlmPlan:
         return {role: offered[role] for role in self.method(method).roles}
 
     def _check_privacy(self, method: MethodSpec, seats: Seats, datasets: list[str]) -> None:
-        """Only our own code is known to tell the remote role nothing but metadata."""
         restricted = [name for name in datasets if self._plan.datasets[name].access not in ("open", "synthetic")]
         for dataset in restricted:
             for role, names in seats.items():
-                level: privacy.Level = "metadata" if role == "remote" and method.is_bundled_code else "values"
+                level: privacy.Level = "metadata" if role == "remote" and method.sends_only_metadata else "values"
                 for name in names:
-                    privacy.require_leave(name, self.model(name), dataset, level, self.settings)
+                    privacy.require_permission(name, self.model(name), dataset, level, self.settings)
 
     def _users_code(self, name: str) -> list[str]:
         method = self.method(name)
@@ -228,9 +227,10 @@ class LlmPlan:
         if method.needs_logprobs and not all(each.gives_logprobs for each in models.values()):
             self._plan.notes.append(f"{name} of {job.name} is left out: its API gives no log-probabilities")
             return
-        test_sets: tuple[str, ...] = ("full", "small") if spec.test_set == "full" else ("small",)
-        if plan.tasks[task].kind == "dos":
-            test_sets = ("pool", "locked") if spec.test_set == "full" else ("locked",)
+        traits = plan.tasks[task].traits
+        test_sets: tuple[str, ...] = (traits.small_test_set,)
+        if spec.test_set == "full":
+            test_sets = (traits.widest_test_set, traits.small_test_set)
         source = plan.cohort(trained_on, task, variables) if method.retrieves and trained_on != dataset else None
         work = WorkSpec(
             method=name,
@@ -289,7 +289,7 @@ class LlmPlan:
             *plan.features(dataset, task, variables),
             *plan.small_test_set(dataset, task),
         ]
-        if plan.tasks[task].kind != "dos":
+        if plan.tasks[task].traits.has_series:
             found += plan.data.resample(dataset).each("hourly", "stays")
         return found
 

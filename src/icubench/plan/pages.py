@@ -16,8 +16,6 @@ from icubench.run.job import Job, Output, job
 from icubench.specs.evaluation import PagesSpec
 from icubench.specs.study import Shown, ViewerCell, ViewerSpec
 
-_TREES = ("lightgbm", "xgboost", "random_forest")
-
 
 def _title(entry: Entry) -> str:
     method = "" if entry.method == "supervised" else f", {entry.method}"
@@ -87,7 +85,7 @@ class PagePlan:
             yield replace(self.leaderboard(), settings="after a failure")
 
     def _is_trees(self, entry: Entry) -> bool:
-        return entry.method == "supervised" and self._plan.model(entry.model).kind in _TREES
+        return entry.method == "supervised" and self._fitted.model(entry.model).declared.contributions is not None
 
     @job
     def cases(self) -> Job:

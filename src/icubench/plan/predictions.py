@@ -31,9 +31,6 @@ class PredictionPlan:
             if name not in plan.config.models:
                 plan.notes.append(f"'recalibrate': {name} is not in 'models'. {nearest(name, plan.config.models)}")
 
-    def _test_sets(self, task: str) -> tuple[str, ...]:
-        return ("locked", "pool") if self._plan.tasks[task].kind == "dos" else ("full", "small")
-
     def _of_fit(self, model: str, task: str, trained_on: str) -> Iterator[Entry]:
         plan, fitted, origins = self._plan, self._fitted, trained_on.split(POOL)
         for dataset in (dataset for dataset, served in plan.cells if served == task):
@@ -45,7 +42,7 @@ class PredictionPlan:
             made_by: Callable[[], Job] = partial(self.predict, model, "supervised", task, trained_on, dataset)
             if dataset == trained_on and fitted.scores_its_test_set(task, trained_on):
                 made_by = partial(fitted.fit, model, task, trained_on)
-            entry = Entry(model, "supervised", task, trained_on, dataset, self._test_sets(task), made_by)
+            entry = Entry(model, "supervised", task, trained_on, dataset, plan.tasks[task].traits.test_sets, made_by)
             entry = replace(
                 entry, variables=fitted.variables(model, task, trained_on), sees_hour=fitted.sees_hour(model, task)
             )
@@ -73,7 +70,14 @@ class PredictionPlan:
             made_by = partial(self.outside, name, OUTSIDE, task, dataset)
             made_by()  # a file that is missing is to stop the plan
             yield Entry(
-                name, OUTSIDE, task, UNTRAINED, dataset, self._test_sets(task), made_by, sees_hour=model.sees_hour
+                name,
+                OUTSIDE,
+                task,
+                UNTRAINED,
+                dataset,
+                self._plan.tasks[task].traits.test_sets,
+                made_by,
+                sees_hour=model.sees_hour,
             )
 
     def _is_recalibrated(self, entry: Entry) -> bool:
@@ -107,7 +111,7 @@ class PredictionPlan:
                 task, trained_on, lambda fold: fitted.fit_fold(model, task, trained_on, fold)["predictions"]
             )
             return Job(
-                "icubench.models.joining.join_folds",
+                "icubench.methods.joining.join_folds",
                 {"predictions": paths.PREDICTIONS},
                 PredictSpec(cohort=plan.cohort(dataset, task)),
                 needs={"samples": [plan.samples(dataset, task)], "folds": folds},
@@ -116,7 +120,7 @@ class PredictionPlan:
         if test_set is None and plan.config.tests_on_all and dataset not in trained_on.split(POOL):
             test_set = "all"
         return Job(
-            "icubench.models.jobs.predict",
+            "icubench.methods.jobs.predict",
             {"predictions": paths.PREDICTIONS},
             PredictSpec(
                 cohort=fitted.cohort(reading, dataset),
@@ -134,7 +138,7 @@ class PredictionPlan:
         plan, fitted = self._plan, self._fitted
         variables = fitted.variables(model, task, trained_on)
         return Job(
-            "icubench.models.jobs.score",
+            "icubench.methods.jobs.score",
             {"scores": paths.SCORES},
             PredictSpec(cohort=plan.cohort(dataset, task, variables)),
             needs={
@@ -153,7 +157,7 @@ class PredictionPlan:
             raise InputError(f"config/models/{model}.yaml is of kind {spec.kind}. Name a file of kind predictions.")
         file = Path(spec.file.replace("{task}", task).replace("{dataset}", dataset)).expanduser()
         return Job(
-            "icubench.models.outside.take_in",
+            "icubench.methods.outside.take_in",
             {"predictions": paths.OUTSIDE_PREDICTIONS},
             OutsideSpec(
                 cohort=self._plan.cohort(dataset, task), threshold=spec.threshold, test_set=self._samples_for(method)
@@ -182,7 +186,7 @@ class PredictionPlan:
             raise InputError(f"The config gives no predictions {stem} to recalibrate. Check 'models' and 'transfer'.")
         ending = ON_VALIDATION_SPLIT if is_whole else ON_VALIDATION
         return Job(
-            "icubench.models.recalibration.write_recalibrated",
+            "icubench.methods.recalibration.write_recalibrated",
             {"predictions": paths.PREDICTIONS},
             PredictSpec(cohort=self._plan.cohort(dataset, task), test_set=self._samples_for(ending)),
             needs={

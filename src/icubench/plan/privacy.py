@@ -22,7 +22,7 @@ def is_local(spec: LlmSpec, settings: LlmSettings) -> bool:
     return host is None or (spec.endpoint is not None and (is_loopback(host) or host in own))
 
 
-def require_leave(name: str, spec: LlmSpec, dataset: str, level: Level, settings: LlmSettings) -> None:
+def require_permission(name: str, spec: LlmSpec, dataset: str, level: Level, settings: LlmSettings) -> None:
     """Raise unless `level` of the restricted `dataset` may go to this model."""
     if is_local(spec, settings):
         return

@@ -9,7 +9,7 @@ from icubench.config.tasks import CLINICAL_KINDS
 from icubench.core.errors import InputError
 from icubench.plan.cohorts import CohortPlan
 
-_YAIB_GAP_HOURS = 6  # by which tasks/mortality.py has a whole stay outlast its window
+_YAIB_GAP_HOURS = 6  # by which tasks/labels/mortality.py has a whole stay outlast its window
 
 
 def llm_file(plan: CohortPlan, name: str) -> LlmSpec:
@@ -32,14 +32,13 @@ def framing(plan: CohortPlan, dataset: str, task: str) -> Framing:
     protocol = plan.data.protocol(dataset)
     fields: dict[str, Any] = {"horizon": spec.horizon_hours, "corrected": protocol.corrected or spec.kind == "dos"}
     if spec.kind == "dos":
-        rass = spec.dos.rass_above, spec.dos.rass_at_most
-        fields |= {"sofa_rise": spec.dos.sofa_rise, "max_pain": spec.dos.max_pain, "rass": rass}
+        fields["sofa_rise"] = spec.dos.sofa_rise
         fields["discordance"] = () if spec.dos.is_cares else tuple(spec.dos.steps)
     elif spec.kind == "mortality":
         fields |= {"death": spec.death, "death_within_horizon": spec.death_within_hours is not None}
         if protocol.eligibility == "whole_stay":
             fields["shortest_stay"] = spec.window_hours + _YAIB_GAP_HOURS
-    elif spec.clock == "once" or spec.is_given:
+    elif spec.clock == "once" or spec.has_label_rows:
         fields |= {"has_onset": False, "has_horizon": spec.horizon is not None}
     else:
         fields["labels_after_onset"] = protocol.onset_labels == "around"

@@ -48,8 +48,8 @@ class Recipes:
             find_file("models", member, where)
             if not isinstance(found := self._plan.model(member), ModelSpec) or found.members:
                 raise InputError(f"{where}: {member} is of kind {found.kind}. Name models that are fitted singly.")
-        is_dos = task is not None and self._plan.tasks[task].kind == "dos"
-        return [each for each in members or [name] if not (is_dos and self._reads_series(each))]
+        has_series = task is None or self._plan.tasks[task].traits.has_series
+        return [each for each in members or [name] if has_series or not self._reads_series(each)]
 
     @cache
     def tunings(self, name: str) -> list[Tuning]:
@@ -59,7 +59,7 @@ class Recipes:
 
     @cache
     def _imports(self, name: str) -> set[str]:
-        return fingerprint.imports(module_of(self.model(name).class_path))
+        return fingerprint.imports(module_of(self.model(name).declared.class_path))
 
     def is_network(self, name: str) -> bool:
         if (model := self.model(name)).members:
@@ -68,21 +68,19 @@ class Recipes:
         return "torch" in imported if model.network is None else model.network
 
     def _reads_hours(self, name: str) -> bool:
-        return self.model(name).is_net or "icubench.models.nets.network" in self._imports(name)
+        return self.model(name).is_net or "icubench.methods.nets.network" in self._imports(name)
 
     def _reads_series(self, name: str) -> bool:
         model = self.model(name)
         chosen = choose(model.variables, f"config/models/{name}.yaml")
-        return bool(
-            self._reads_hours(name) or model.history or chosen != PULSE or model.kind == "bedside" or model.is_tuned_llm
-        )
+        return bool(self._reads_hours(name) or model.history or chosen != PULSE or model.declared.reads_series)
 
     def sees_hour(self, name: str, task: str) -> bool:
         if (model := self.model(name)).sees_hour is not None:
             return model.sees_hour
         if model.members:
             return any(self.sees_hour(member, task) for member in self.learners(name, task))
-        return model.kind == "clock" or model.is_tuned_llm or isinstance(model.history, str)
+        return model.declared.sees_hour or isinstance(model.history, str)
 
     @cache
     def variables(self, name: str, task: str, trained_on: str) -> tuple[str, ...]:
@@ -111,7 +109,7 @@ class Recipes:
         found: list[str | Path] = []
         for each in dict.fromkeys([name, *self.learners(name)]):
             model = self.model(each)
-            found += fingerprint.of_kind(model.class_path, f"config/models/{each}.yaml, 'kind'")
+            found += fingerprint.of_kind(model.declared.class_path, f"config/models/{each}.yaml, 'kind'")
             if model.module:
                 found += fingerprint.of_kind(model.module, f"config/models/{each}.yaml, 'module'")
         return found + [path for tuning in self.tunings(name) for path in tuning.templates]
@@ -149,7 +147,7 @@ class Recipes:
                 for each in self.learners(name, task)
             }
         return Recipe(
-            class_path=model.class_path,
+            kind=model.kind,
             params=params,
             search={key: space.model_dump() for key, space in model.search.items()},
             trials=config.tuning_trials if model.search else 0,
@@ -157,9 +155,9 @@ class Recipes:
             max_train_rows=model.max_train_rows,
             max_epochs=self._max_epochs(name, trained_on),
             seed=config.seed,
-            balanced=self._plan.tasks[task].kind == "dos",
+            balanced=self._plan.tasks[task].traits.is_balanced,
             scale=model.scale,
             metric=self._plan.tasks[task].metric,
             utility_weights=model.weights == "task",
-            sees={"ensemble": "its members'", "bedside": "24 h", "clock": "none"}.get(model.kind),
+            sees=model.declared.history,
         )

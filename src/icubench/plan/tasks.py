@@ -11,7 +11,7 @@ from icubench.config.variables import VARIABLES, Handed, with_needs
 from icubench.core import paths
 from icubench.core.errors import InputError, nearest
 from icubench.core.queries import words_of
-from icubench.plan import binding, named_files, resources, splits, task_sql
+from icubench.plan import binding, named_files, resources, split_files, task_sql
 from icubench.plan.variables import VariablePlan
 from icubench.run import fingerprint
 from icubench.run.job import Job, Needs, job
@@ -29,8 +29,12 @@ def _origin(task: str) -> str:
 def module_of(task: TaskSpec, source: str) -> str:
     """The module whose `build` makes the task's samples."""
     if source == "yaib" and task.kind in CLINICAL_KINDS:
-        return "icubench.tasks.supplied"
-    return f"icubench.tasks.{'given' if task.is_given else 'queried' if task.onset or task.label else task.kind}"
+        return "icubench.tasks.labels.from_yaib"
+    if task.has_label_rows:
+        return "icubench.tasks.labels.from_rows"
+    if task.onset or task.label:
+        return "icubench.tasks.labels.from_sql"
+    return f"icubench.tasks.labels.{task.kind}"
 
 
 def _files(task: TaskSpec) -> dict[str, Path]:
@@ -85,7 +89,7 @@ class TaskPlan(VariablePlan):
             return f"the records of {data.spec.source} end before their stays, whose length is not known"
         if spec.kind == "dos":
             return None if data.spec.source == "mimic_iv" else "MIMIC-DOS is defined on MIMIC-IV only"
-        if reason := splits.why_not(data.spec, spec):
+        if reason := split_files.why_not(data.spec, spec):
             return reason
         if spec.window_hours - 1 > data.protocol.max_hours:
             return f"its window outlasts the hourly table, which ends at hour {data.protocol.max_hours} ('max_hours')"
@@ -115,7 +119,7 @@ class TaskPlan(VariablePlan):
     def linked(self, dataset: str, task: str) -> list[str]:
         """The other datasets that may be other periods of its hospital, where a model passes between them."""
         source = self._datasets[dataset].spec.source
-        if not (self._shares_models and self._can_be_linked(dataset)) or self.tasks[task].kind == "dos":
+        if not (self._shares_models and self._can_be_linked(dataset)) or self.tasks[task].traits.has_own_split:
             return []
         others = [each for each in self._serving(task) if each != dataset and self._can_be_linked(each)]
         sources = {each: {source, self._datasets[each].spec.source} for each in others}
@@ -149,7 +153,7 @@ class TaskPlan(VariablePlan):
         sized = resources.of("shards", data.size_mb, data.shard_threads)
         if spec.kind == "dos":
             return Job(
-                "icubench.tasks.dos_jobs.cohort",
+                "icubench.tasks.dos.jobs.cohort",
                 outputs | {"pool": paths.POOL, "by_hour": paths.LABEL_BY_HOUR},
                 DosSpec(task=spec, seed=self.seed, own_variables=own),
                 needs=needs | {"sofa": self.sofa(dataset)["sofa"]},
@@ -172,8 +176,8 @@ class TaskPlan(VariablePlan):
             ),
             needs=needs
             | {"linked": [each for other in linked for each in self.resample(other).each("stays", "about")]},
-            code=[module, *users_code, *splits.code_of(task, spec.own_split)],
-            files=[*files, *splits.files_of(dataset, task, spec.own_split)],
+            code=[module, *users_code, *split_files.code_of(task, spec.own_split)],
+            files=[*files, *split_files.files_of(dataset, task, spec.own_split)],
             variables=variables,
             resources=sized,
         )

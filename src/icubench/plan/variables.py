@@ -128,7 +128,7 @@ class VariablePlan(DataPlan):
         others = self._stored_apart(dataset, needs(name))
         read = (*data.variables, name, *with_needs(others))
         return Job(
-            "icubench.features.own_variables.build",
+            "icubench.hourly.user_variables.build",
             {"events": paths.VARIABLE_EVENTS, "hourly": paths.VARIABLE_HOURLY, "quality": paths.VARIABLE_QUALITY},
             OwnVariableSpec(
                 name=name,

@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import polars as pl
 
-from icubench.features.cohort import Cohort
-from icubench.features.encoding import Encoder, Features
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.encoding import Encoder, Features
 
 NEIGHBOURS = 15
 

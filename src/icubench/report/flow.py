@@ -14,17 +14,17 @@ from icubench.specs.cohort import CohortSpec
 
 WIDTH, LINE, GAP, LETTER = 380, 14, 10, 6.1  # in pixels
 _SETS = {"train": "Training", "val": "Validation", "test": "Test"}
-_DOS_SUBSETS = ("pool, positive", "locked", "training and validation")  # rows of attrition.csv that exclude nothing
+_SUBSETS = ("pool, positive", "locked", "training and validation")  # rows of attrition.csv that exclude nothing
 _Counts = tuple[int | None, int | None]  # stays and samples
 
 
-def _sets(samples: pl.LazyFrame, is_dos: bool) -> dict[str, tuple[int, ...]]:
+def _sets(samples: pl.LazyFrame, has_locked_set: bool) -> dict[str, tuple[int, ...]]:
     """Stays, samples and positive samples, then the patients in all and those with the outcome."""
     split = pl.col("split")
     rules = {title: split == name for name, title in _SETS.items()}
     if "fold" in samples.collect_schema():
         rules = {"Cross-validation, which tests each sample once": pl.lit(True)}
-    elif is_dos:
+    elif has_locked_set:
         rules["Test set 'locked', with balanced classes"] = rules.pop("Test")
         rules["Test set 'pool': all but the patients of training and validation"] = pl.col("in_pool_test")
     patients = pl.col("patient_id")
@@ -34,17 +34,17 @@ def _sets(samples: pl.LazyFrame, is_dos: bool) -> dict[str, tuple[int, ...]]:
 
 
 def cohort_flow(inputs: Inputs, cell: CohortSpec) -> Flow:
-    folder, is_dos = inputs.data_folder(cell.dataset) / cell.task, cell.kind == "dos"
+    folder, has_locked_set = inputs.data_folder(cell.dataset) / cell.task, cell.traits.has_own_split
     steps = pl.read_csv(folder / "attrition.csv", glob=False).select("step", "stays", "samples")
-    if is_dos:
-        steps = steps.filter(~pl.col("step").is_in(_DOS_SUBSETS))
+    if has_locked_set:
+        steps = steps.filter(~pl.col("step").is_in(_SUBSETS))
         steps = steps.with_columns(pl.col("step").replace("pool", "no overlap with an earlier sample"))
     kept: list[_Counts] = steps.drop("step").rows()
     lost = [
         tuple(None if a is None or b is None else max(a - b, 0) for a, b in zip(*pair, strict=True))
         for pair in pairwise(kept)
     ]
-    sets = _sets(pl.scan_parquet(folder / "samples.parquet", glob=False), is_dos)
+    sets = _sets(pl.scan_parquet(folder / "samples.parquet", glob=False), has_locked_set)
     rules = inputs.disclosure.beside([each for row in (*kept, *lost, *sets.values()) for each in row], cell.dataset)
 
     def said(counts: tuple[int | None, ...]) -> str:

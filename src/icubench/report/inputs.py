@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import polars as pl
 
+from icubench.config.traits import MAIN_TEST_SETS
 from icubench.core.files import read_json
 from icubench.evaluation.results import CELL, ENTRY
-from icubench.report import splits
+from icubench.report import split_summary
 from icubench.report.disclosure import CONFUSION, ROUND_TO, Disclosure, emptied
 from icubench.report.points import points_of
 from icubench.specs.cohort import CohortSpec
@@ -86,13 +87,13 @@ class Inputs:
     @cached_property
     def split_sizes(self) -> pl.DataFrame:
         sources = {name: about["source"] for name, about in self.datasets.items()}
-        return splits.split_sizes(self.tables.parent / "data", self.cells, sources)
+        return split_summary.split_sizes(self.tables.parent / "data", self.cells, sources)
 
     @cached_property
     def disclosure(self) -> Disclosure:
         restricted = (name for name, about in self.configured.items() if about["access"] == "restricted")
         counted = (
-            (self.split_sizes, list(splits.COUNTS)),
+            (self.split_sizes, list(split_summary.COUNTS)),
             (read_table(self.tables / "leaderboard.csv"), SIZES),
         )
         hidden = (
@@ -131,7 +132,7 @@ class Inputs:
         """Each cell's rows on its main test set: full, else small (only LLMs were run), or locked."""
         has_full = (pl.col("test_set") == "full").any().over("task", "dataset")
         return self.board.filter(
-            pl.col("test_set").is_in(["full", "locked"]) | ((pl.col("test_set") == "small") & ~has_full)
+            pl.col("test_set").is_in(MAIN_TEST_SETS) | ((pl.col("test_set") == "small") & ~has_full)
         )
 
     @cached_property

@@ -139,17 +139,6 @@ def to_latex(table: Table, laid: dict[str, Any] | None = None) -> str:
     return "\n".join([*lines, ""])
 
 
-def bare(table: Table) -> str:
-    """Only the tabular, for a `table` environment of the user's own."""
-    header = list(table.rows[0])
-    head, *body = (
-        " & ".join(cell.translate(_ESCAPES) for cell in row) + r" \\"
-        for row in (header, *(row.values() for row in table.rows))
-    )
-    opening = rf"\begin{{tabular}}{{{'l' * len(header)}}}"
-    return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
-
-
 def document(names: Sequence[str]) -> str:
     """One that takes in the tables of these names."""
     preamble = [r"\documentclass[a4paper]{article}", r"\usepackage[margin=25mm]{geometry}", PACKAGES]

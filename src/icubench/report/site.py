@@ -97,7 +97,7 @@ def write_site(inputs: Inputs, title: str, folder: Path) -> None:
         "version": metadata.version("icubench"),
     }
     with atomic(folder) as partial:
-        for name in ("figures", "latex", "tables"):
+        for name in ("figures", "latex"):
             (partial / name).mkdir(parents=True)
         for name in ("site.css", "tables.js", "latex.js"):
             shutil.copyfile(ASSETS / name, partial / name)
@@ -111,7 +111,6 @@ def write_site(inputs: Inputs, title: str, folder: Path) -> None:
                     layouts[block.name] = latex.layout(table)
                     text = latex.to_latex(table, layouts[block.name])
                     (partial / "latex" / f"{block.name}.tex").write_text(text, encoding="utf-8")
-                    (partial / "tables" / f"{block.name}.tex").write_text(latex.bare(table), encoding="utf-8")
                 elif isinstance(block, Figure | Flow):
                     drawn = environment.get_template("flow.svg")
                     svg = _svg(block) if isinstance(block, Figure) else drawn.render(asdict(flow.draw(block)))

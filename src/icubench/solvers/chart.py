@@ -9,7 +9,7 @@ from typing import Any
 
 from icubench.config.llm_methods import Encoding
 from icubench.config.variables import VARIABLES
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 
 FACT_LABELS = {
     "pain_max_last1h": "Highest pain score, last hour (0-10)",

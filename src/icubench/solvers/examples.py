@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from icubench.core.schemas import KEY
-from icubench.features.background import read_cases
-from icubench.features.cohort import Cohort
-from icubench.features.neighbours import Neighbours
-from icubench.features.samples import Samples
+from icubench.inputs.background import read_cases
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.neighbours import Neighbours
+from icubench.inputs.samples import Samples
 from icubench.solvers.chart import Chart
 
 Example = tuple[Chart, int]

@@ -15,13 +15,13 @@ from icubench.config.llm_catalog import load_method, load_settings, origin_of
 from icubench.core.errors import InputError
 from icubench.core.kinds import resolve
 from icubench.core.schemas import KEY
-from icubench.features.background import read_cases
-from icubench.features.case import Case
-from icubench.features.cohort import Cohort
-from icubench.features.samples import Samples
+from icubench.inputs.background import read_cases
+from icubench.inputs.case import Case
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.samples import Samples
 from icubench.llm.client import Client
 from icubench.llm.messages import SERVER_ERROR, InvalidAnswer, Request
-from icubench.models.fitted import load_for
+from icubench.methods.fitted import load_for
 from icubench.solvers.chart import Chart
 from icubench.solvers.examples import Examples
 from icubench.solvers.solving import Answer, Call, Opinion, Question, Roles, Speaker
@@ -42,11 +42,14 @@ class Outcome:
 
 class Work:
     def __init__(self, entry: WorkSpec, seed: int, templates: Templates) -> None:
-        self.entry, self.seed, self.framing, self.kind = entry, seed, entry.framing, entry.cohort.kind
+        self.entry = entry
+        self.seed = seed
+        self.framing = entry.framing
+        self.kind = entry.cohort.kind
         self.templates = templates.framed(self.framing, entry.cohort.variables)
         self.method = load_method(entry.method)
         self.settings: dict[str, Any] = {name: load_settings(name, entry.method) for name in self.method.settings}
-        self.wording = None if self.kind == "dos" else task_wording(self.kind, self.framing)
+        self.wording = task_wording(self.kind, self.framing) if entry.cohort.traits.has_series else None
         self._where = f"{origin_of(entry.method)}: {self.method.solver}"
         self._solve = resolve(self.method.solver)
         if not inspect.iscoroutinefunction(self._solve):

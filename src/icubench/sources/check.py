@@ -6,12 +6,12 @@ from pathlib import Path
 from icubench.config.datasets import DatasetSpec
 from icubench.config.sources import DATABASES, stager_of
 from icubench.core.errors import InputError
-from icubench.sources import scan
-from icubench.sources.blocks import each_block, read_table
+from icubench.sources.databases import scan
 from icubench.sources.files import own_files
-from icubench.sources.headers import read_header
 from icubench.sources.layout import Layout, Table, find_tables, load_layout, require_tables
-from icubench.sources.sheets import batches
+from icubench.sources.readers.blocks import each_block, read_table
+from icubench.sources.readers.headers import read_header
+from icubench.sources.readers.sheets import batches
 
 _HIRID_DICTIONARY = "hirid_variable_reference.csv"
 

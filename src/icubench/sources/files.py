@@ -8,7 +8,7 @@ from icubench.config.mapping import STANDARDS, mapping_of
 from icubench.config.sources import BUILT_IN
 from icubench.core.errors import InputError
 from icubench.sources.layout import require_folder
-from icubench.sources.locating import files_in, standard_files
+from icubench.sources.readers.locating import files_in, standard_files
 
 _YAIB_FOLDERS = {"mortality": "mortality24", "aki": "aki", "sepsis": "sepsis"}
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from icubench.config.reading import Settings
+from icubench.config.traits import TaskType, Traits, traits_of
 from icubench.core.variables import PULSE
 
 
@@ -17,6 +18,11 @@ class CohortSpec(Settings):
     histories: tuple[str, ...] = ()  # the stored summaries that the job may read
     metric: str | None = None  # the task's, where it picks thresholds
     label_lead_hours: int = 6  # for utility: from a stay's first positive sample to an onset that is not given
+    type: TaskType = "binary"
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.kind)
 
 
 class DrawsSpec(Settings):

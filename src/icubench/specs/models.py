@@ -9,7 +9,7 @@ from icubench.specs.cohort import CohortSpec
 
 @dataclass(frozen=True)
 class Recipe:
-    class_path: str
+    kind: str  # bundled, or the dotted path of a user's class
     params: dict[str, Any]
     search: dict[str, dict[str, Any]]
     trials: int

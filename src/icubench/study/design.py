@@ -9,8 +9,8 @@ import polars as pl
 
 from icubench.config.llm_methods import Framing
 from icubench.core.errors import InputError
-from icubench.features.background import read_cases
-from icubench.features.cohort import Cohort
+from icubench.inputs.background import read_cases
+from icubench.inputs.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
 from icubench.predictions import read_predictions
 from icubench.solvers.wording import task_wording

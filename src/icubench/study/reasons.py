@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from icubench.config.model_kinds import KINDS
 from icubench.config.variables import VARIABLES
 from icubench.core.schemas import KEY
-from icubench.features.cohort import Cohort
-from icubench.models.fitted import load_for
+from icubench.inputs.cohort import Cohort
+from icubench.methods.fitted import load_for
 
 MOST = 8
 
@@ -23,8 +24,9 @@ class Reasons:
 def _largest(shares: dict[str, float], unit: str) -> Reasons:
     names = sorted((name for name in shares if shares[name]), key=lambda name: -abs(shares[name]))
     rows = [(VARIABLES[name].label if name in VARIABLES else name, shares[name]) for name in names[:MOST]]
-    rest = [("All other variables", sum(shares[name] for name in names[MOST:]))] * (len(names) > MOST)
-    return Reasons(unit, rows + rest)
+    if len(names) > MOST:
+        rows.append(("All other variables", sum(shares[name] for name in names[MOST:])))
+    return Reasons(unit, rows)
 
 
 def reasons(folder: Path, cohort: Cohort, rows: pl.DataFrame) -> dict[tuple[Any, ...], Reasons]:
@@ -33,7 +35,7 @@ def reasons(folder: Path, cohort: Cohort, rows: pl.DataFrame) -> dict[tuple[Any,
     for fold in cohort.folds():
         own, fitted = rows if fold.fold is None else rows.filter(fold=fold.fold), load_for(folder, fold)
         if fitted.status == "ok":
-            unit = "share of votes" if fitted.about["class_path"].endswith("Forest") else "log-odds"
+            unit = str(KINDS[fitted.about["kind"]].contributions)
             slope = fitted.calibration.slope if fitted.calibration and unit == "log-odds" else 1
             for key, shares in zip(own.select(KEY).rows(), fitted.contributions(fold.samples(own)), strict=True):
                 found[key] = _largest({name: slope * share for name, share in shares.items()}, unit)

@@ -9,7 +9,7 @@ import jinja2
 
 from icubench.config.variables import HOURLY
 from icubench.core.variables import DOS_FEATURES
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 from icubench.solvers.chart import Chart, Series, number, percent
 
 PAGES = Path(__file__).parent / "pages"

@@ -13,7 +13,7 @@ from pydantic import Field
 from icubench.config.reading import Settings, validate
 from icubench.core.errors import InputError
 from icubench.core.files import write_json
-from icubench.features.case import Case
+from icubench.inputs.case import Case
 from icubench.llm import locks
 from icubench.llm.journal import journal_files, private_folder
 

@@ -9,8 +9,8 @@ import polars as pl
 
 from icubench.core.files import atomic
 from icubench.core.schemas import KEY
-from icubench.features.background import read_cases
-from icubench.features.cohort import Cohort
+from icubench.inputs.background import read_cases
+from icubench.inputs.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
 from icubench.predictions import read_about, read_predictions
 from icubench.solvers.chart import percent
@@ -58,7 +58,7 @@ def _answers(entry: Shown, cohort: Cohort, rows: pl.DataFrame) -> list[dict[str,
 
 def _write_cell(cell: ViewerCell, limit: int, seed: int, folder: Path) -> dict[str, Any]:
     cohort, where = Cohort.from_spec(cell.cohort), cell.cohort.model_dump(include={"task", "dataset"})
-    tested = cohort.test_rows("locked" if cohort.kind == "dos" else "small")
+    tested = cohort.test_rows(cohort.traits.small_test_set)
     # The classes take turns, so that a rare outcome is among the cases.
     shuffled = tested.sample(fraction=1, shuffle=True, seed=seed)
     rows = shuffled.sort(pl.int_range(pl.len()).over("label"), maintain_order=True).head(limit).sort(KEY)

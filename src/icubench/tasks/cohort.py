@@ -17,10 +17,10 @@ from icubench.core.files import read_json, write_json
 from icubench.core.parallel import each
 from icubench.core.schemas import KEY, SAMPLES
 from icubench.core.tables import write_csv, write_parquet
-from icubench.tasks import splits
-from icubench.tasks.chosen_splits import choose_split
 from icubench.tasks.records import Records
-from icubench.tasks.shared_patients import OtherDatasets
+from icubench.tasks.splits import by_protocol
+from icubench.tasks.splits.by_choice import choose_split
+from icubench.tasks.splits.shared_patients import OtherDatasets
 from icubench.tasks.steps import (
     BY_ELIGIBILITY,
     BY_ITEMS,
@@ -134,7 +134,7 @@ def admit(job: Job, cohort: Selection) -> None:
     usual = [*BY_ITEMS[protocol.items], *BY_ELIGIBILITY[protocol.eligibility], old_enough(job.task.min_age)]
     if not job.task.exclusions:
         # A record that ends early may be predicted from in its last hour. A stay that has ended is not.
-        usual = [STILL_THERE if job.about["whole_stays"] and not job.task.is_given else WITHIN_THE_STAY]
+        usual = [STILL_THERE if job.about["whole_stays"] and not job.task.has_label_rows else WITHIN_THE_STAY]
     cohort.take([HAS_ENDED, *usual, *job.other_datasets.steps()])
     for name, kept in job.records.conditions(cohort.stays):
         cohort.exclude(name, ~pl.col("stay_id").is_in(kept.implode()))
@@ -167,9 +167,9 @@ def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], m
     about: dict[str, Any]
     own = job.task.own_split
     if job.protocol.split == "stays_by_id" and own.kind == "protocol":
-        assigned, about = splits.by_id(job.stays.filter(pl.col("stay_id").is_in(members.implode())))
+        assigned, about = by_protocol.by_id(job.stays.filter(pl.col("stay_id").is_in(members.implode())))
     else:
-        assigned, about = splits.by_time(job.stays, job.seed, job.about)
+        assigned, about = by_protocol.by_time(job.stays, job.seed, job.about)
     if own.kind != "protocol":
         chosen = choose_split(own, job.stays, samples, job.out)
         assigned = assigned.drop("split").join(chosen.stays, on="stay_id")

@@ -13,7 +13,7 @@ from icubench.config.variables import VARIABLES, is_checked, named_by
 from icubench.core import queries, record_views, sql
 from icubench.core.errors import InputError
 from icubench.core.variables import EVENT_NAMES
-from icubench.features.dataset_sql import DatasetSql
+from icubench.hourly.dataset_sql import DatasetSql
 
 Query = Callable[[sql.Session], pl.DataFrame]  # rows with a stay_id
 _STAY = pl.col("stay_id")

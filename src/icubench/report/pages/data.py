@@ -10,7 +10,7 @@ from icubench.report.cohorts import cohort_sizes
 from icubench.report.disclosure import ROUND_TO
 from icubench.report.flow import cohort_flow
 from icubench.report.inputs import Inputs
-from icubench.report.splits import split_count
+from icubench.report.split_summary import split_count
 from icubench.report.table_one import table_one
 
 _SIZES = ("stays", "patients", "cases", "positive_samples", "negative_samples")

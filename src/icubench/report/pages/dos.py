@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from icubench.features.cohort import Cohort
+from icubench.inputs.cohort import Cohort
 from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table, interval, number, share
 from icubench.report.embedding import binned_umap

@@ -8,7 +8,7 @@ from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table, dollars, number
 from icubench.report.inputs import IS_LLM, Inputs, by
 from icubench.report.papers import TITLES, paper_tables
-from icubench.report.splits import split_count
+from icubench.report.split_summary import split_count
 
 USAGE = {
     "tokens_in_per_sample": "Input tokens",

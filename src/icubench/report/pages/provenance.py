@@ -3,12 +3,13 @@
 import json
 from typing import Any
 
+from icubench.config.model_kinds import KINDS
 from icubench.report.blocks import Section, Table
 from icubench.report.inputs import NAME, Inputs, read_table
 
 ADDRESSES = ("endpoint", "api_base", "host", "path", "lookup")  # a tuned LLM's lookup may name a folder
 COUNTS = ("train_rows", "train_rows_by_fold", "distinct_remote_requests")
-NAMES = ("class_path", "variables", "variables_by_fold")
+NAMES = ("kind", "variables", "variables_by_fold")
 
 
 def _without_addresses(settings: dict[str, Any]) -> dict[str, Any]:
@@ -20,10 +21,9 @@ def _settings(inputs: Inputs, row: dict[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in stored.items() if name not in COUNTS}
     if not inputs.disclosure.restricted:  # one model file serves all datasets
         return settings
-    class_path = settings.get("class_path", "")
-    is_bundled = class_path.startswith("icubench.") and "OwnNetwork" not in row["settings"]
-    if members := settings.get("params", {}).get("members"):
-        is_bundled &= all(each["recipe"]["class_path"].startswith("icubench.") for each in members.values())
+    members = settings.get("params", {}).get("members", {}).values()
+    kinds = [settings.get("kind"), *(each["recipe"]["kind"] for each in members)]
+    is_bundled = all(kind in KINDS and kind != "torch" for kind in kinds)
     published = inputs.disclosure.settings(settings, keeps_numbers=is_bundled)
     for role, sent in settings.get("roles", {}).items():  # an LLM's name is never stored as a path
         names = {key: sent[key] for key in ("model", "revision") if key in sent}

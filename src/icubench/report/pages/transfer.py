@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from icubench.config.traits import MAIN_TEST_SETS
 from icubench.evaluation.notes import ON_TRANSFER, UNLINKABLE
 from icubench.report import charts, learning
 from icubench.report.blocks import Card, Figure, Section, Table, interval, number
@@ -86,7 +87,7 @@ def _crossings(inputs: Inputs) -> Table:
 
 def _of_moved_models(inputs: Inputs) -> pl.DataFrame:
     """Their rows at home too."""
-    rows = inputs.board.filter(pl.col("test_set").is_in(["full", "locked", "all"]), method="supervised")
+    rows = inputs.board.filter(pl.col("test_set").is_in([*MAIN_TEST_SETS, "all"]), method="supervised")
     return rows.filter((pl.col("family") != "Fitted here").any().over("task", "model")).sort("task", "model")
 
 

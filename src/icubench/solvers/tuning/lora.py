@@ -15,12 +15,12 @@ from icubench.config.llm_methods import PROMPT_FOLDERS, template_files
 from icubench.config.tuning import Lookup, LoraParams
 from icubench.core.errors import InputError
 from icubench.core.files import read_json, write_json
-from icubench.features.background import cases_of
-from icubench.features.encoding import Features
-from icubench.features.samples import HourlySamples
+from icubench.inputs.background import cases_of
+from icubench.inputs.encoding import Features
+from icubench.inputs.samples import HourlySamples
 from icubench.llm.journal import make_private
 from icubench.llm.messages import chat
-from icubench.models.model import Context, Model, TooFewCases
+from icubench.methods.model import Context, Model, TooFewCases
 from icubench.solvers.chart import Chart
 from icubench.solvers.templates import Templates
 from icubench.solvers.tuning.loop import Lessons, Training

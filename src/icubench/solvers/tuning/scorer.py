@@ -15,7 +15,7 @@ from icubench.core.parallel import Progress
 from icubench.llm import weights
 from icubench.llm.messages import YES_NO, spellings
 from icubench.llm.products import quick_products
-from icubench.models.nets.device import choose_device
+from icubench.methods.nets.device import choose_device
 
 Tokens = tuple[int, ...]
 Weights = dict[str, torch.Tensor]

@@ -1,0 +1,42 @@
+"""The bundled kinds of fitted model, each with its class and what the planner must know of it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Kind:
+    class_path: str
+    is_net: bool = False
+    reads_series: bool = False  # even without a `history`
+    sees_hour: bool = False  # since admission
+    history: str | None = None  # for the leaderboard, where it does not read its window
+    has_importance: bool = True
+    contributions: Literal["log-odds", "share of votes"] | None = None  # in what it gives each variable's
+
+
+_TABULAR, _NETS = "icubench.methods.tabular", "icubench.methods.nets"
+KINDS = {
+    "prevalence": Kind(f"{_TABULAR}.prevalence.Prevalence", has_importance=False),
+    "logistic_regression": Kind(f"{_TABULAR}.logistic.Logistic"),
+    "random_forest": Kind(f"{_TABULAR}.forest.Forest", contributions="share of votes"),
+    "xgboost": Kind(f"{_TABULAR}.xgb.XGBoost", contributions="log-odds"),
+    "lightgbm": Kind(f"{_TABULAR}.lgbm.LightGBM", contributions="log-odds"),
+    "cnn": Kind(f"{_NETS}.cnn.Cnn", is_net=True),
+    "inception_time": Kind(f"{_NETS}.inception.InceptionTime", is_net=True),
+    "lstm": Kind(f"{_NETS}.lstm.Lstm", is_net=True),
+    "gru": Kind(f"{_NETS}.gru.Gru", is_net=True),
+    "causal_gru": Kind(f"{_NETS}.causal_gru.CausalGru", is_net=True),
+    "causal_tcn": Kind(f"{_NETS}.causal_tcn.CausalTcn", is_net=True),
+    "clock": Kind(f"{_TABULAR}.clock.Clock", sees_hour=True, history="none", has_importance=False),
+    "bedside": Kind(f"{_TABULAR}.bedside.Bedside", reads_series=True, history="24 h"),
+    "ensemble": Kind("icubench.methods.ensemble.Ensemble", history="its members'"),
+    # A pass with each variable swapped would take a tuned LLM hours.
+    "lora": Kind("icubench.solvers.tuning.lora.Lora", reads_series=True, sees_hour=True, has_importance=False),
+    "torch": Kind(f"{_NETS}.user_network.OwnNetwork", is_net=True),
+}
+
+
+def kind_named(name: str) -> Kind:
+    """Any other name is the dotted path of a user's class."""
+    return KINDS.get(name) or Kind(name)

@@ -1,0 +1,175 @@
+"""Samples as numbers. Every statistic comes from the training samples and travels with the fitted model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from icubench.config.variables import VARIABLES
+from icubench.core.parallel import Progress
+from icubench.core.variables import DOS_NUMBERS, PULSE, STATIC
+from icubench.inputs.arrays import hourly_of
+from icubench.inputs.history import per_kilogram, summary_columns
+from icubench.inputs.samples import DosSamples, HourlySamples, Samples
+from icubench.inputs.summaries import summaries
+from icubench.inputs.trends import trend_columns
+
+BATCH_ROWS = 2048
+MAX_STATISTICS_ROWS = 250_000
+TREND_STATISTICS_ROWS = 20_000
+LARGE_SPLIT = 200_000
+STANDARD_LIMIT = 10
+
+Rows = np.ndarray | slice
+
+
+def _typical(name: str) -> float:
+    """For a variable that the training split never measured; such a column is constant there."""
+    ends = VARIABLES[name].normal or VARIABLES[name].plausible if name in VARIABLES else (0, 0)
+    return float(np.nan_to_num(sum(ends) / 2, posinf=0, neginf=0))
+
+
+def _training_rows(train: HourlySamples) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that training samples can see (evenly thinned if there are many), and each stay's last one."""
+    first_row, stay = np.unique(train.first_row, return_inverse=True)
+    hours = np.zeros(len(first_row), np.int64)
+    np.maximum.at(hours, stay, train.hour + 1)
+    step = -(-int(hours.sum()) // MAX_STATISTICS_ROWS)
+    position, ends = np.arange(0, hours.sum(), step), np.cumsum(hours)
+    return position + (first_row + hours - ends)[np.searchsorted(ends, position, "right")], first_row + hours - 1
+
+
+def _trend_statistics(train: HourlySamples) -> tuple[list[float], list[float], list[int]]:
+    """Of the columns that vary: their medians, their spreads, and their places."""
+    rows = summaries("trends", train, np.arange(0, len(train), -(-len(train) // TREND_STATISTICS_ROWS)))
+    table = pl.DataFrame(rows.astype(np.float32), orient="row", nan_to_null=True).fill_nan(None)
+    each = pl.all()
+    median = table.select(each.median().fill_null(0)).to_numpy()[0]
+    # Outliers would set a standard deviation, and a count that is mostly 0 has no range between its quantiles.
+    spread = table.select((each - each.median()).abs().mean().fill_null(0)).to_numpy()[0]
+    kept = np.flatnonzero((spread > 0) | (np.arange(len(spread)) == 0))
+    return median[kept].tolist(), np.maximum(spread[kept], 1e-6).tolist(), kept.tolist()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    window_hours: int  # 0 for MIMIC-DOS
+    whole_stay: bool
+    fill: list[float]
+    mean: list[float]
+    scale: list[float]
+    rhythms: list[str]
+    variables: tuple[str, ...] = PULSE  # a stored model of format 1 names none
+    trends: list[int] | None = None  # the trend columns that it keeps. The statistics above are then theirs
+
+    @classmethod
+    def fit(cls, train: Samples, history: int | str | None) -> Self:
+        if isinstance(train, DosSamples):
+            medians = train.facts.select(pl.col(DOS_NUMBERS).median().fill_null(0)).row(0)
+            rhythms = train.facts["rhythm_recent_6h"].drop_nulls().unique().sort().to_list()
+            return cls(0, False, list(medians), [], [], rhythms)
+        if history == "trends":
+            centres, spreads, kept = _trend_statistics(train)
+            return cls(train.window_hours, False, centres, centres, spreads, [], train.variables, kept)
+        rows, last_rows = _training_rows(train)
+        (values, missing), (last_values, _) = train.arrays.take(rows), train.arrays.take(last_rows)
+        fill, mean, scale = [], [], []
+        for column, name in enumerate(train.variables):
+            if name not in STATIC:
+                seen, centre = values[~missing[:, column], column], np.median
+            else:
+                seen = last_values[:, column]
+                seen, centre = seen[~np.isnan(seen)], np.median if name == "sex" else np.mean  # type: ignore[assignment]
+            fill.append(float(centre(seen.astype(np.float64))) if len(seen) else _typical(name))
+            filled = np.nan_to_num(values[:, column].astype(np.float64), nan=fill[-1])
+            mean.append(float(filled.mean()))
+            scale.append(float(filled.std()) if filled.std() > 1e-6 else 1.0)
+        window = history if isinstance(history, int) else train.window_hours
+        return cls(window, history == "stay", fill, mean, scale, [], train.variables)
+
+    @property
+    def columns(self) -> list[tuple[str, str]]:
+        """(variable, detail) for each column of the matrix. No id is among them."""
+        if not self.window_hours:
+            numbers = [(name, detail) for detail in ("value", "missing") for name in DOS_NUMBERS]
+            return numbers + [("rhythm_recent_6h", rhythm) for rhythm in self.rhythms]
+        if self.trends is not None:
+            return list(map(trend_columns(self.variables).__getitem__, self.trends))
+        lags, hourly = range(self.window_hours - 1, -1, -1), hourly_of(self.variables)
+        window = [(name, f"{detail}_{lag}h_ago") for detail in ("value", "missing") for lag in lags for name in hourly]
+        static = [(name, "value") for name in self.variables if name in STATIC]
+        return window + static + (summary_columns(self.variables) if self.whole_stay else [])
+
+    @property
+    def names(self) -> list[str]:
+        """The columns as distinct words, which every library takes: a rhythm is free text."""
+        words = [re.sub(r"\W+", "_", f"{variable}__{detail}", flags=re.ASCII) for variable, detail in self.columns]
+        uses = Counter(words)
+        return [word if uses[word] == 1 else f"{word}_{at}" for at, word in enumerate(words)]
+
+    @property
+    def history(self) -> str:
+        return "trends" if self.trends is not None else "stay" if self.whole_stay else f"{self.window_hours or 1} h"
+
+    def filled(self, values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), np.array(self.fill, np.float32), values)
+
+    def channels(self, values: np.ndarray, missing: np.ndarray) -> np.ndarray:
+        """Standardised values, then missing flags, as [..., channel]."""
+        standard = (self.filled(values) - np.array(self.mean, np.float32)) / np.array(self.scale, np.float32)
+        return np.concatenate([standard.clip(-STANDARD_LIMIT, STANDARD_LIMIT), missing], axis=-1, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a model is given: samples that become a matrix on demand, whole or in batches."""
+
+    samples: Samples
+    encoder: Encoder
+    weights: np.ndarray | None = None  # of each training or validation sample, where they differ
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def columns(self) -> list[str]:
+        return [f"{variable}:{detail}" for variable, detail in self.encoder.columns]
+
+    def matrix(self) -> np.ndarray:
+        """All samples as float32 [sample, column], with nothing missing."""
+        matrix = np.empty((len(self), len(self.encoder.columns)), np.float32)
+        for rows, batch in self.batches():
+            matrix[rows] = batch
+        return matrix
+
+    def batches(self, size: int = BATCH_ROWS) -> Iterator[tuple[slice, np.ndarray]]:
+        progress = Progress(f"a pass over {len(self):,} samples", len(self))
+        for start in range(0, len(self), size):
+            rows = slice(start, min(start + size, len(self)))
+            yield rows, self.rows(rows)
+            progress.reach(rows.stop)
+
+    def rows(self, at: Rows) -> np.ndarray:
+        samples, encoder = self.samples, self.encoder
+        if isinstance(samples, DosSamples):
+            facts = samples.facts[at]
+            numbers = facts.select(DOS_NUMBERS).to_numpy().astype(np.float32)
+            rhythms = [(facts["rhythm_recent_6h"] == name).fill_null(False).to_numpy() for name in encoder.rhythms]
+            return np.column_stack([encoder.filled(numbers), np.isnan(numbers), *rhythms]).astype(np.float32)
+        if encoder.trends is not None:
+            return encoder.filled(summaries("trends", samples, at).take(encoder.trends, axis=1).astype(np.float32))
+        values, missing = samples.windows(at, encoder.window_hours)
+        if isinstance(at, slice) and len(samples) > LARGE_SPLIT:  # a pass in order does not come back to its rows
+            samples.arrays.release()
+        values = encoder.filled(values)
+        count, hourly = len(values), missing.shape[-1]
+        parts = [values[:, :, :hourly].reshape(count, -1), missing.reshape(count, -1), values[:, -1, hourly:]]
+        if encoder.whole_stay:
+            parts.append(
+                per_kilogram(summaries("stay", samples, at), samples.hour[at], values[:, -1], encoder.variables)
+            )
+        return np.concatenate(parts, axis=1, dtype=np.float32)

@@ -1,0 +1,144 @@
+"""A fitted model with its preprocessing, calibration and threshold, as stored under results/models/."""
+
+import logging
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from icubench.config.model_kinds import KINDS, kind_named
+from icubench.core.errors import InputError
+from icubench.core.files import atomic, read_json, write_json
+from icubench.core.kinds import resolve
+from icubench.core.variables import DOS_RASS_PARTS, PULSE
+from icubench.inputs.cohort import Cohort
+from icubench.inputs.encoding import Encoder, Features
+from icubench.inputs.samples import HourlySamples, Samples
+from icubench.methods.calibration import Calibration
+from icubench.methods.model import Context, Model
+
+FORMAT_VERSION = 3
+
+
+def build_model(kind: str, params: dict[str, Any], context: Context) -> Model:
+    factory = resolve(kind_named(kind).class_path)
+    if isinstance(factory, type) and issubclass(factory, Model):
+        return factory(params, context)
+    if not (isinstance(factory, type) and hasattr(factory, "fit") and hasattr(factory, "get_params")):
+        raise InputError(f"'kind: {kind}' is neither an icubench Model nor a scikit-learn classifier.")
+    from icubench.methods.tabular.estimator import Estimator
+
+    return Estimator(params, context, factory)
+
+
+def _kind_of_class(class_path: str) -> str:
+    """Formats 1 and 2 name a model's class, in the module where it then lay."""
+    if not class_path.startswith("icubench."):
+        return class_path
+    by_class = {kind.class_path.rpartition(".")[2]: name for name, kind in KINDS.items()}
+    return by_class.get(class_path.rpartition(".")[2], class_path)
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """`about` holds kind, params, calibration, threshold and status. Only the status "ok" has a model."""
+
+    about: dict[str, Any]
+    encoder: Encoder | None = None
+    model: Any = None
+
+    @property
+    def status(self) -> str:
+        return str(self.about["status"])
+
+    def warn(self) -> None:
+        for note in self.about.get("notes", []):
+            logging.getLogger(__name__).warning(note)
+
+    def _features(self, samples: Samples) -> Features:
+        if self.encoder is None:
+            raise InputError(f"The model was not fitted ({self.status}). Train it on a larger dataset.")
+        chosen = samples.choosing(self.encoder.variables) if isinstance(samples, HourlySamples) else samples
+        return Features(chosen, self.encoder)
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """None where the output is left as it is, as for a user's class and for any model of format 1 or 2."""
+        stored = self.about.get("calibration")
+        return Calibration(**stored) if stored else None
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        output = self.output(samples)
+        return self.calibration.risk(output) if self.calibration else output
+
+    def output(self, samples: Samples) -> np.ndarray:
+        """What the model returns, before its calibration."""
+        features = self._features(samples)
+        probability = np.asarray(self.model.predict(features), dtype=np.float64) if len(samples) else np.empty(0)
+        if probability.shape != (len(samples),) or not ((probability >= 0) & (probability <= 1)).all():
+            raise InputError(f"{self.about['kind']}.predict must return one number from 0 to 1 for each sample.")
+        return probability
+
+    def notes_on(self, samples: Samples) -> list[str]:
+        notes: list[str] = self.model.notes_on(self._features(samples))
+        for note in notes:
+            logging.getLogger(__name__).warning(note)
+        return notes
+
+    def _by_variable(self, per_column: np.ndarray) -> dict[str, float]:
+        assert self.encoder is not None
+        totals: dict[str, float] = defaultdict(float)
+        for (variable, _), share in zip(self.encoder.columns, per_column.tolist(), strict=True):
+            totals["rass_window_last1h" if variable in DOS_RASS_PARTS else variable] += share
+        return dict(totals)
+
+    def contributions(self, samples: Samples) -> list[dict[str, float]]:
+        """For trees: each variable's share of each sample's log-odds, or in a forest of its probability."""
+        features = self._features(samples)
+        return [self._by_variable(row) for row in self.model.contributions(features)] if len(samples) else []
+
+    def importance(self) -> dict[str, float]:
+        """For XGBoost: each variable's share of the gain."""
+        return self._by_variable(self.model.importance())
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder) as partial:
+            partial.mkdir()
+            encoder = asdict(self.encoder) if self.encoder else None
+            names = self.model.feature_names(self.encoder) if self.encoder and self.model is not None else None
+            stored = {"encoder": encoder, "feature_names": names, "format_version": FORMAT_VERSION}
+            write_json(partial / "model.json", self.about | stored)
+            if self.model is not None:
+                self.model.save(partial)
+
+    @staticmethod
+    def read_about(folder: Path) -> dict[str, Any]:
+        about: dict[str, Any] = read_json(Path(folder) / "model.json")
+        if about.pop("format_version") > FORMAT_VERSION:
+            raise InputError(f"{folder} has a newer model format than this version reads. Upgrade icubench.")
+        if "class_path" in about:
+            about["kind"] = _kind_of_class(about.pop("class_path"))
+        about.pop("feature_names", None)  # for other programs: the encoder gives them again
+        return about
+
+    @classmethod
+    def load(cls, folder: Path, threads: int = 1) -> Self:
+        about = cls.read_about(folder)
+        if (stored := about.pop("encoder")) is None:
+            return cls(about)
+        encoder = Encoder(**stored | {"variables": tuple(stored.get("variables", PULSE))})
+        context = Context(about["seed"], threads, variables=encoder.variables, hours=encoder.window_hours)
+        model = build_model(about["kind"], about["params"], context)
+        model.load(Path(folder))
+        return cls(about, encoder, model)
+
+
+def folder_for(folder: Path, fold: Cohort) -> Path:
+    """`folder` holds one model, or one for each fold."""
+    return folder if (folder / "model.json").exists() else folder / str(fold.fold)
+
+
+def load_for(folder: Path, fold: Cohort, threads: int = 1) -> FittedModel:
+    return FittedModel.load(folder_for(folder, fold), threads)

@@ -1,0 +1,48 @@
+"""The folds' predictions as one table."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import polars as pl
+
+from icubench.inputs.cohort import Cohort
+from icubench.predictions import read_about, read_predictions, write_predictions
+from icubench.specs.models import PredictSpec
+
+_SETTINGS = ("kind", "params", "trials", "max_epochs", "train_rows", "variables")
+_OF_ONE_FIT = ("fold", "calibration", "threshold")
+Part = tuple[pl.DataFrame, dict[str, Any]]  # a fold's predictions, and what is known of its model
+
+
+def _settings(abouts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Where the folds differ in a setting, as tuning makes them, it is a list with each fold's."""
+    settings = {}
+    for name in _SETTINGS:
+        values = [about[name] for about in abouts if name in about]
+        if any(value != values[0] for value in values):
+            settings[f"{name}_by_fold"] = values
+        elif values:
+            settings[name] = values[0]
+    return settings
+
+
+def joined(parts: list[Part], key: str) -> Part:
+    """One fold without a model leaves the whole without a score."""
+    abouts = [about for _, about in parts]
+    about = next((about for about in abouts if about["status"] != "ok"), abouts[0])
+    about = {name: value for name, value in about.items() if name not in _OF_ONE_FIT}
+    about |= {"key": key, "settings": _settings(abouts)}
+    if about["status"] != "ok":
+        return parts[0][0].clear(), about
+    about["fits"] = [{name: own.get(name) for name in _OF_ONE_FIT} for own in abouts]
+    about["threshold"] = fmean(own["threshold"] for own in abouts)
+    about["notes"] = list(dict.fromkeys(note for own in abouts for note in own.get("notes", [])))
+    return pl.concat(table for table, _ in parts), about
+
+
+def join_folds(spec: PredictSpec, folds: list[Path], predictions: Path, key: str) -> None:
+    """A small dataset may have no sample in some folds."""
+    tested = {str(each.fold) for each in Cohort.from_spec(spec.cohort).folds()}
+    files = [folder / f"{spec.cohort.dataset}.parquet" for folder in folds if folder.name in tested]
+    write_predictions(predictions, *joined([(read_predictions(path), read_about(path)) for path in files], key))

@@ -1,0 +1,123 @@
+"""What all networks share: their settings, scoring and storage. A kind adds only its torch module."""
+
+import csv
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_model, save_model
+from torch import nn
+
+from icubench.core.errors import InputError
+from icubench.inputs.arrays import hourly_of
+from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.model import Context, Model
+from icubench.methods.nets.batches import Batches
+from icubench.methods.nets.device import choose_device
+from icubench.methods.parameters import check_names
+
+GOING_ON_RATE = 0.25  # of the learning rate, so that a few stays do not undo what many taught
+TRAINING = {
+    "epochs": 100,
+    "batch_size": 64,
+    "learning_rate": 1e-3,
+    "weight_decay": 0.0,
+    "clip_norm": 1.0,
+    "patience": 10,
+    "min_delta": 1e-4,
+    "plateau_factor": 0.1,
+    "plateau_patience": 5,
+    "min_learning_rate": 1e-6,
+    "balance_classes": True,
+    "decoupled_weight_decay": False,
+    "averaged_epochs": 0,
+    "negative_stays": None,
+}
+
+
+def dense_head(width: int, hidden: list[int], dropout: list[float]) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for units, rate in zip(hidden, dropout, strict=True):
+        layers += [nn.Linear(width, units), nn.LeakyReLU(), nn.Dropout(rate)]
+        width = units
+    return nn.Sequential(*layers, nn.Linear(width, 1), nn.Flatten(-2))
+
+
+class Network(Model):
+    """`architecture` maps [sample, hour, channel] to one logit a sample."""
+
+    architecture: Callable[..., nn.Module]
+    packages = ("torch", "lightning")
+    takes_weights = can_go_on = True
+    batches = Batches
+
+    def __init__(self, params: dict[str, Any], context: Context) -> None:
+        super().__init__(params, context)
+        torch.set_num_threads(context.threads)
+        torch.manual_seed(context.seed)
+        torch.set_flush_denormal(True)  # weight decay leaves many tiny weights, on which CPUs are slow
+        self.training: dict[str, Any] = {name: params.get(name, default) for name, default in TRAINING.items()}
+        self.balances_classes = bool(self.training["balance_classes"])
+        self.module = self.build({name: value for name, value in params.items() if name not in TRAINING})
+        self.curve: list[dict[str, float]] = []
+
+    def construct(self, factory: Callable[..., Any], params: dict[str, Any]) -> Any:
+        """Give a module the sizes of its input that it asks for by name."""
+        accepted = inspect.signature(factory).parameters
+        if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
+            check_names(params, [*TRAINING, *accepted], "this network")
+        hourly = self.context.channels - len(self.context.variables)
+        sizes = {"channels": self.context.channels, "hours": self.context.hours, "hourly_variables": hourly}
+        try:
+            return factory(**{name: size for name, size in sizes.items() if name in accepted} | params)
+        except TypeError as error:
+            raise InputError(f"The network cannot be built: {error}. Check its model file's 'params'.") from error
+
+    def build(self, params: dict[str, Any]) -> nn.Module:
+        return self.construct(type(self).architecture, params)
+
+    def feature_names(self, encoder: Encoder) -> list[str]:
+        """Of the channels."""
+        flags = [f"{name}__missing" for name in hourly_of(encoder.variables)]
+        return [*(f"{name}__value" for name in encoder.variables), *flags]
+
+    def scoring_batches(self, features: Features) -> Batches:
+        return self.batches(features, 64 if features.encoder.whole_stay else 1024)
+
+    def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
+        from icubench.methods.nets.trainer import train_network  # scoring alone is spared Lightning's slow import
+
+        if not len(val):  # nothing is held out, so training loss has to choose the epoch
+            val, val_labels = train, labels
+        if self.start:
+            self.module.load_state_dict(self.start.module.state_dict())
+            self.training["learning_rate"] *= GOING_ON_RATE
+        size, limit = int(self.training["batch_size"]), self.training["negative_stays"]
+        parts = [
+            self.batches(train, size, self.context.seed).towards(labels, limit),
+            self.scoring_batches(val).towards(val_labels, limit and limit // 2 + 1),
+        ]
+        self.curve, settled = train_network(self.module, parts[0], parts[1], self.training, self.context)
+        if not settled and len(self.curve) < self.training["epochs"]:
+            self.notes = (f"training was cut short by 'max_epochs: {self.context.max_epochs}'",)
+
+    def predict(self, features: Features) -> np.ndarray:
+        device = choose_device()
+        module, probability = self.module.to(device).eval(), np.empty(len(features))
+        with torch.inference_mode():
+            for inputs, at in self.scoring_batches(features):
+                probability[at.numpy()] = module(*(part.to(device) for part in inputs)).cpu().double().sigmoid().numpy()
+        return probability
+
+    def save(self, folder: Path) -> None:
+        save_model(self.module.cpu(), str(folder / "weights.safetensors"))
+        with (folder / "learning_curve.csv").open("w", newline="") as stream:
+            writer = csv.DictWriter(stream, ["epoch", "train_loss", "val_loss", "learning_rate"])
+            writer.writeheader()
+            writer.writerows(self.curve)
+
+    def load(self, folder: Path) -> None:
+        load_model(self.module, folder / "weights.safetensors")

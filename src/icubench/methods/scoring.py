@@ -1,0 +1,23 @@
+"""A fitted model's predictions for a cohort's test samples."""
+
+import time
+
+import polars as pl
+
+from icubench.inputs.cohort import Cohort
+from icubench.methods.fitted import FittedModel
+from icubench.methods.joining import Part
+
+
+def predicted(fitted: FittedModel, fold: Cohort, test_set: str | None = None) -> Part:
+    samples = fold.test_set(test_set or fold.traits.widest_test_set)
+    about = fitted.about | {"fold": fold.fold}
+    if fitted.status != "ok":
+        return samples.keys.clear(), about
+    started = time.perf_counter()
+    probability = fitted.predict(samples)
+    seconds = (time.perf_counter() - started) / max(len(samples), 1)
+    table = samples.keys.with_columns(
+        probability=probability, decision=probability >= about["threshold"], seconds=seconds, status=pl.lit("ok")
+    )
+    return table, about | {"notes": [*fitted.about.get("notes", []), *fitted.notes_on(samples)]}

@@ -1,0 +1,26 @@
+"""scikit-learn's random forest."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from icubench.inputs.encoding import Features
+from icubench.methods.model import Context
+from icubench.methods.tabular.estimator import Estimator
+
+
+class Forest(Estimator):
+    def __init__(self, params: dict[str, Any], context: Context) -> None:
+        super().__init__(params, context, RandomForestClassifier)
+
+    def contributions(self, features: Features) -> np.ndarray:
+        """Each column's share of each sample's probability: what its splits add on the way to the leaves."""
+        matrix, trees = self._scaled(features.matrix()), [each.tree_ for each in self.estimator.estimators_]
+        shares = np.zeros(matrix.shape)
+        for tree in trees:
+            path, risk = tree.decision_path(matrix).tocoo(), tree.value[:, 0, 1] / tree.value[:, 0].sum(1)
+            goes_on = path.row[1:] == path.row[:-1]
+            sample, parent, child = path.row[1:][goes_on], path.col[:-1][goes_on], path.col[1:][goes_on]
+            np.add.at(shares, (sample, tree.feature[parent]), risk[child] - risk[parent])
+        return shares / len(trees)

@@ -1,0 +1,219 @@
+"""Fitting one model: preprocessing from the training split; all that is tuned, on the validation split."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from icubench.config.model_kinds import KINDS
+from icubench.core.digests import digest
+from icubench.core.errors import InputError
+from icubench.core.variables import PULSE
+from icubench.inputs.encoding import Encoder
+from icubench.inputs.labelled import Labelled
+from icubench.inputs.samples import HourlySamples
+from icubench.methods.calibration import Calibration, class_log_odds
+from icubench.methods.fitted import FittedModel, build_model
+from icubench.methods.model import Context, Model, TooFewCases
+from icubench.methods.thinning import thin_at_random, thin_by_class
+from icubench.methods.thresholds import auroc, choose_threshold
+from icubench.run.user_code import loaded_modules
+from icubench.specs.models import Recipe
+
+MIN_CASES_PER_CLASS = 2
+MOST_ROWS_FOR_THRESHOLD = 10_000
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    params: dict[str, Any]
+    model: Model
+    held_out: Labelled
+    output: np.ndarray | None  # for those samples, if it is needed
+
+    @cached_property
+    def auroc(self) -> float | None:
+        if self.output is None or not self.held_out.has_both_classes:
+            return None
+        return auroc(self.held_out.labels, self.output, self.held_out.weights)
+
+
+def _search(recipe: Recipe, score_first: float, attempt: Callable[[dict[str, Any]], float]) -> None:
+    import optuna
+
+    def suggest(trial: optuna.Trial, name: str, space: dict[str, Any]) -> Any:
+        if space["choices"]:
+            return space["choices"][trial.suggest_categorical(name, range(len(space["choices"])))]
+        whole = isinstance(space["low"], int) and isinstance(space["high"], int)
+        return (trial.suggest_int if whole else trial.suggest_float)(
+            name, space["low"], space["high"], log=space["log"]
+        )
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    logger.info("validation AUROC %.4f with the model file's parameters", score_first)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=recipe.seed))
+    for number in range(recipe.trials):
+        trial = study.ask()
+        tried = {name: suggest(trial, name, space) for name, space in recipe.search.items()}
+        score = attempt(recipe.params | tried)
+        study.tell(trial, score)
+        logger.info("trial %d of %d: validation AUROC %.4f with %s", number + 1, recipe.trials, score, tried)
+
+
+def _versions(packages: tuple[str, ...]) -> dict[str, str]:
+    versions = {}
+    for name in ("icubench", "numpy", "polars", *packages):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def _size(rows: Labelled) -> str:
+    return f"{len(rows):,} samples of {len(np.unique(rows.samples.patient)):,} patients, {rows.labels.sum():,} positive"
+
+
+def _thinned(recipe: Recipe, unfitted: Model, train: Labelled, val: Labelled) -> tuple[Labelled, Labelled]:
+    limit = recipe.max_train_rows or unfitted.max_train_rows
+    if unfitted.takes_weights:
+        return thin_by_class(train, limit, recipe.seed), thin_by_class(val, limit and max(limit // 2, 2), recipe.seed)
+    if recipe.utility_weights:
+        raise InputError(f"'weights: task' needs a kind that takes weights, and {recipe.kind} does not.")
+    return thin_at_random(train, limit, recipe.seed), val
+
+
+def _correction_for_weights(recipe: Recipe, model: Model, train: Labelled) -> float:
+    """What undoes class weights or utility weights in the log-odds. Those of thinning need no correction."""
+    if model.balances_classes:
+        return class_log_odds(train)
+    return class_log_odds(train) - class_log_odds(train.by_utility()) if recipe.utility_weights else 0.0
+
+
+def _calibration_and_threshold(
+    recipe: Recipe, fitted: FittedModel, best: _Attempt, train: Labelled, rows_fitted: int
+) -> dict[str, Any]:
+    """Every model gets its threshold by the same rule. Only a bundled kind's output is changed."""
+    if recipe.balanced or best.output is None:
+        return {"calibration": None, "threshold": 0.5}
+    held_out, output, training = best.held_out, best.output, None
+    calibration = Calibration.fit(output, held_out, _correction_for_weights(recipe, best.model, train))
+    if not len(held_out) or (recipe.metric == "min_se_ppv" and len(held_out) < len(train)):
+        some = thin_at_random(train, min(rows_fitted, MOST_ROWS_FOR_THRESHOLD), recipe.seed)
+        if len(held_out):
+            training = fitted.output(some.samples), some.labels
+        else:
+            held_out, output = some, fitted.output(some.samples)
+    threshold = choose_threshold(output, held_out, calibration, recipe.metric, training)
+    if best.model.gives_risks or recipe.kind not in KINDS:
+        return {"calibration": None, "threshold": threshold}
+    return {"calibration": asdict(calibration), "threshold": calibration.risk_at(threshold)}
+
+
+def fit(
+    recipe: Recipe,
+    train: Labelled,
+    val: Labelled,
+    threads: int,
+    checkpoints: Path | None = None,
+    is_member: bool = False,
+    start: FittedModel | None = None,
+    members: Sequence[Path] = (),
+) -> FittedModel:
+    """A member of a blend is not calibrated and has no threshold. A warm start keeps the preprocessing of `start`."""
+    if start and start.encoder:
+        train, val = train.choosing(start.encoder.variables), val.choosing(start.encoder.variables)
+    variables: tuple[str, ...] = PULSE
+    hours = 0
+    if isinstance(train.samples, HourlySamples):
+        variables, hours = train.samples.variables, train.samples.window_hours
+    if isinstance(recipe.history, int):
+        hours = recipe.history
+
+    def build(params: dict[str, Any], attempt: int = 0) -> Model:
+        folder = checkpoints / str(attempt) if checkpoints else None
+        context = Context(
+            recipe.seed,
+            threads,
+            recipe.max_epochs,
+            folder,
+            variables,
+            hours,
+            recipe.scale,
+            recipe.metric,
+            tuple(members),
+        )
+        return build_model(recipe.kind, params, context)
+
+    started = time.perf_counter()
+    unfitted = build(recipe.params)
+    if checkpoints:  # building it has loaded the user's code, and a fit must not resume from what older code wrote
+        checkpoints /= digest(loaded_modules())
+    rows, val_rows = _thinned(recipe, unfitted, train, val)
+    about: dict[str, Any] = {
+        "kind": recipe.kind,
+        "params": recipe.params,
+        "seed": recipe.seed,
+        "max_epochs": recipe.max_epochs,
+        "train_rows": len(rows),
+        "variables": "pulse" if variables == PULSE else list(variables),
+        "packages": _versions(unfitted.packages),
+    }
+    positives = int(rows.labels.sum())
+    if min(positives, len(rows) - positives) < MIN_CASES_PER_CLASS:
+        status = f"too few training cases: a model needs {MIN_CASES_PER_CLASS} of each class"
+        return FittedModel(about | {"status": status})
+
+    encoder = (start and start.encoder) or Encoder.fit(train.samples, recipe.history)
+    logger.info("training on %s; validating on %s; %d columns", _size(rows), _size(val_rows), len(encoder.columns))
+    parts = (rows.by_utility(), val_rows.by_utility()) if recipe.utility_weights else (rows, val_rows)
+    scores: list[float] = []
+    leading: list[_Attempt] = []
+
+    def attempt(params: dict[str, Any]) -> float:
+        model = build(params, len(scores))
+        if start:
+            model.start = start.model
+        held_out, output = model.learn(*parts, encoder) or (val_rows, None)
+        if output is None and (recipe.trials or not is_member):
+            output = FittedModel(about, encoder, model).output(held_out.samples)
+        made = _Attempt(params, model, held_out, output)
+        scores.append(made.auroc or 0)
+        if scores[-1] > max(scores[:-1], default=-1):
+            leading[:] = [made]
+        return scores[-1]
+
+    try:
+        score = attempt(recipe.params)
+    except TooFewCases as lacking:
+        return FittedModel(about | {"status": f"too few training cases: {lacking}"})
+    if recipe.trials and leading[0].auroc is not None:
+        _search(recipe, score, attempt)
+    best = leading[0]
+    notes = list(best.model.notes)
+    if len(rows) < len(train):
+        notes.append("fitted on a random part of the training samples; 'max_train_rows' sets how many")
+    if not is_member:
+        about |= _calibration_and_threshold(recipe, FittedModel(about, encoder, best.model), best, train, len(rows))
+        if best.auroc is None:
+            notes.append("the validation split lacks a class, so nothing was tuned on it")
+        else:
+            logger.info("validation AUROC %.4f; threshold %.4g", best.auroc, about["threshold"])
+    about |= {
+        "status": "ok",
+        "notes": notes,
+        "params": best.params,
+        "packages": _versions(best.model.packages),
+        "trials": len(scores) - 1,
+        "val_auroc": best.auroc,
+        "history": recipe.sees or encoder.history,
+        "first_hour": int(train.samples.keys["hour"].to_numpy().min()),
+        "fit_seconds": round(time.perf_counter() - started, 2),
+    }
+    return FittedModel(about, encoder, best.model)
