@@ -50,7 +50,8 @@ def _measure(folder: Path, kind: str) -> dict[str, float]:
     params = read_yaml(bundled.CONFIG / "models" / f"{kind}.yaml")["params"]
     params |= {"n_estimators": ROUNDS, "early_stopping_rounds": ROUNDS}
     started = time.perf_counter()
-    train, val = timed(cohort.split)("train"), timed(cohort.split)("val")
+    train = timed(cohort.split)("train")
+    val = timed(cohort.split)("val")
     with patch.object(Features, "rows", timed(Features.rows)), patch.object(Encoder, "fit", timed(Encoder.fit)):
         fit(Recipe(kind, params, {}, 0, None, None, None, 0), train, val, 2)
     return {
@@ -62,7 +63,8 @@ def _measure(folder: Path, kind: str) -> dict[str, float]:
 
 
 def run(work: Path, data: Path, full: bool) -> list[Row]:
-    cohort, rows = yaib_aki(work, data), []
+    cohort = yaib_aki(work, data)
+    rows = []
     _replicate(cohort, work / "large", int(np.ceil((5e6 if full else 5e5) / len(cohort.rows("train")))))
     for kind in ("lightgbm", "xgboost"):
         printed = subprocess.check_output([sys.executable, "-m", __name__, work / "large", kind])

@@ -8,12 +8,15 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from benchmarks.harness import Row, best_seconds, row
 from icubench.evaluation.bootstrap import Scored, resample
 
-SAMPLES, PATIENTS, DRAWS = 600_000, 16_000, 1000
+SAMPLES = 600_000
+PATIENTS = 16_000
+DRAWS = 1000
 
 
 def run(work: Path, data: Path, full: bool) -> list[Row]:
     random = np.random.default_rng(0)
-    patient, label = np.sort(random.integers(PATIENTS, size=SAMPLES)), 1 * (random.random(SAMPLES) < 0.13)
+    patient = np.sort(random.integers(PATIENTS, size=SAMPLES))
+    label = 1 * (random.random(SAMPLES) < 0.13)
     score = 1 / (1 + np.exp(-random.normal(label - 2, 1)))
     timed_draws = DRAWS if full else 25
 

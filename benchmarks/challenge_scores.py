@@ -11,8 +11,10 @@ from benchmarks.challenges import on_own_files
 from benchmarks.harness import configure, markdown, rewrite_block, snakemake
 from icubench import bundled
 
-MANUAL, README = bundled.ROOT / "docs/challenges.md", bundled.ROOT / "README.md"
-SEPSIS, DEATH = {"task": "sepsis_2019"}, {"task": "mortality_2012"}
+MANUAL = bundled.ROOT / "docs/challenges.md"
+README = bundled.ROOT / "README.md"
+SEPSIS = {"task": "sepsis_2019"}
+DEATH = {"task": "mortality_2012"}
 HEADLINES = {  # each published score, with its row in the README
     0.43: "Sepsis 2019, five folds: utility",
     0.308: "Trained in hospital A, tested on all of B: utility",
@@ -44,7 +46,8 @@ def _hospitals(board: pl.DataFrame) -> str:
         "Within A, AUROC": ("a", "a", "full", "auroc"),
         "Within B, AUROC": ("b", "b", "full", "auroc"),
     }
-    rows, board = [["Model", *columns]], board.filter(method="supervised")
+    rows = [["Model", *columns]]
+    board = board.filter(method="supervised")
     for model in board["model"].unique(maintain_order=True):
         figures = (
             _figure(board, metric, model=model, trained_on=origin, dataset=dataset, test_set=test_set)

@@ -12,8 +12,13 @@ import yaml
 from benchmarks.harness import Row, best_seconds, configure, finished_jobs, row, snakemake
 from icubench.config.variables import HOURLY
 
-THREADS, TARGET, MOST_GB = 2, 15, 2
-ROWS, ROWS_PER_STAY, STAY_MINUTES, STAYS_PER_PART = 10_000_000, 1000, 72 * 60, 1000
+THREADS = 2
+TARGET = 15
+MOST_GB = 2
+ROWS = 10_000_000
+ROWS_PER_STAY = 1000
+STAY_MINUTES = 72 * 60
+STAYS_PER_PART = 1000
 VITALS = ("hr", "sbp", "dbp", "map", "resp", "o2sat", "temp")
 LABS = ("crea", "k", "na", "glu", "lact", "plt", "wbc", "hgb")
 _TIME = "%d.%m.%Y %H:%M"
@@ -24,7 +29,9 @@ _BARE_SCAN = f"""SELECT count(COLUMNS(*)) FROM read_csv(?, auto_detect = false, 
 
 def write_export(folder: Path, rows: int) -> None:
     """Semicolons, decimal commas and day-first dates. Every row is mapped, and nine in ten are vital signs."""
-    rng, names, count = np.random.default_rng(0), (*VITALS, *LABS), rows // ROWS_PER_STAY
+    rng = np.random.default_rng(0)
+    names = (*VITALS, *LABS)
+    count = rows // ROWS_PER_STAY
     shares = [0.9 / len(VITALS)] * len(VITALS) + [0.1 / len(LABS)] * len(LABS)
     low, high = np.array([HOURLY[name].normal for name in names]).T
     admitted = pl.datetime(2015, 1, 1) + pl.duration(minutes=pl.col("stay") * 47)

@@ -93,7 +93,9 @@ def _checksum_seconds(dataset: dict[str, str]) -> float:
 def pipeline(raw: Path, source: str, folder: Path) -> tuple[Cost, float, dict[str, float]]:
     """The whole command's cost, the seconds of its work without Snakemake's start and exit, and those of each stage."""
     dataset = {"name": "d", "source": source, "path": str(raw)}
-    tasks = ["mortality", "aki", "sepsis", *["dos"] * (source == "mimic_iv")]
+    tasks = ["mortality", "aki", "sepsis"]
+    if source == "mimic_iv":
+        tasks.append("dos")
     configure(folder, datasets=[dataset], tasks=tasks, models=["prevalence"])
     checksums = _checksum_seconds(dataset)
     command = snakemake(folder, *(f"results/data/d/{task}/samples.parquet" for task in tasks))
@@ -139,7 +141,7 @@ def _growth(source: str, small: int, large: int, stages: dict[int, dict[str, flo
 def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
     for source, (demo, usual, full_size) in RUNS.items():
         stages = {}
-        for copies in (*usual, *[full_size] * full):
+        for copies in (*usual, full_size) if full else usual:
             result, stages[copies] = measure(work, data / demo, source, copies)
             if copies > 1:
                 yield result

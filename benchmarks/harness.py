@@ -57,7 +57,8 @@ def _resident_gb(process: psutil.Process) -> float:
 
 def cost_of(command: list[str], **options: Any) -> Cost:
     """The command's time, and the most memory that it and its children held together."""
-    started, peak = time.perf_counter(), 0.0
+    started = time.perf_counter()
+    peak = 0.0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(command, stdout=output, stderr=output, **options)
         while process.poll() is None:

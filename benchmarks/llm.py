@@ -22,7 +22,8 @@ from icubench.solvers.work import Work
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.llm import WorkSpec
 
-SLOTS, LATENCY = 32, 1.0
+SLOTS = 32
+LATENCY = 1.0
 ANSWER = '{"diagnosis": "aki", "probability": 70, "explanation": "Creatinine is rising."}'
 
 
@@ -30,7 +31,8 @@ async def _rate(client: Client, method: str, cases: list[Case]) -> float:
     """Samples a second, from case to prediction. The first case loads the model and the shared prefix, untimed."""
     cohort = CohortSpec(dataset="eicu", task="aki", kind="aki", window_hours=6)
     entry = WorkSpec(method=method, cohort=cohort, roles={"local": [client.name]})
-    work, pending = Work(entry, 0, Templates()), iter(cases[1:])
+    work = Work(entry, 0, Templates())
+    pending = iter(cases[1:])
 
     async def solve(case: Case) -> None:
         prediction_row(await work.solve(work.question(case, [], None), {client.name: client}))
@@ -40,7 +42,8 @@ async def _rate(client: Client, method: str, cases: list[Case]) -> float:
             await solve(case)
 
     await solve(cases[0])
-    calls, began = client.new_calls, time.perf_counter()
+    calls = client.new_calls
+    began = time.perf_counter()
     await asyncio.gather(*(worker() for _ in range(SAMPLES_PER_SLOT * client.spec.concurrency)))
     return (client.new_calls - calls) / (time.perf_counter() - began)
 

@@ -20,7 +20,8 @@ WINDOWS = 6_400
 
 class _PerItem(Dataset):
     def __init__(self, features: Any) -> None:
-        self.samples, self.encoder = features.samples, features.encoder
+        self.samples = features.samples
+        self.encoder = features.encoder
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -30,7 +31,8 @@ class _PerItem(Dataset):
 
 
 def _plain_epoch(model: Any, batches: Iterable[Any], labels: np.ndarray) -> None:
-    optimizer, targets = torch.optim.Adam(model.module.train().parameters(), fused=True), torch.tensor(labels).float()
+    optimizer = torch.optim.Adam(model.module.train().parameters(), fused=True)
+    targets = torch.tensor(labels).float()
     for inputs, at in batches:
         optimizer.zero_grad()
         torch.nn.functional.binary_cross_entropy_with_logits(model.module(*inputs), targets[at]).backward()
@@ -40,8 +42,11 @@ def _plain_epoch(model: Any, batches: Iterable[Any], labels: np.ndarray) -> None
 
 def run(work: Path, data: Path, full: bool) -> list[Row]:
     samples, labels = yaib_aki(work, data).split("train")
-    encoder, labels, rows = Encoder.fit(samples, None), labels[:WINDOWS], []
-    train, val = Features(samples.take(range(WINDOWS)), encoder), Features(samples.take(range(8)), encoder)
+    encoder = Encoder.fit(samples, None)
+    labels = labels[:WINDOWS]
+    rows = []
+    train = Features(samples.take(range(WINDOWS)), encoder)
+    val = Features(samples.take(range(8)), encoder)
     ready = list(Batches(train, 64, seed=0))
     for kind in ("cnn", "gru", "lstm", "inception_time"):
         model = build_model(kind, {}, Context(max_epochs=1))

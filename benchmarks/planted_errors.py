@@ -55,11 +55,13 @@ def _explanations(shown: list[Series], hidden: Series, chance: random.Random) ->
 
 def measure(cases: list[Case]) -> dict[str, float]:
     """The share of explanations that are flagged, by the kind of error in them."""
-    chance, flagged = random.Random(0), defaultdict(list)
+    chance = random.Random(0)
+    flagged = defaultdict(list)
     for case in cases:
         present = Chart(case).series()
         if len(present) >= 3:
-            hidden, chart = chance.choice(present), Chart(case)
+            hidden = chance.choice(present)
+            chart = Chart(case)
             shown = chart.series(series.name for series in present if series is not hidden)
             for kind, text in _explanations(shown, hidden, chance).items():
                 flagged[kind].append(any(not claim.supported for claim in check(text, chart)))

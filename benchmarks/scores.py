@@ -20,7 +20,8 @@ COLUMNS = {  # task, and the dataset trained on
     "Sepsis": ("sepsis", "eicu_demo"),
     "Mortality": ("mortality", "eicu_demo"),
 }
-MANUAL, README = bundled.ROOT / "docs/performance.md", bundled.ROOT / "README.md"
+MANUAL = bundled.ROOT / "docs/performance.md"
+README = bundled.ROOT / "README.md"
 
 
 def run_demos(data: Path, work: Path, only: tuple[str, ...] = tuple(FOLDERS), **changes: Any) -> Path:
@@ -61,7 +62,8 @@ def _table(board: pl.DataFrame) -> str:
 
 
 def rewrite(results: Path) -> None:
-    board, gain = scored(results), gain_of_history(results)
+    board = scored(results)
+    gain = gain_of_history(results)
     best = board.filter(task="aki", trained_on="eicu_demo", model="lightgbm_history")["auroc"].item()
     headline = (
         "- For AKI on the eICU demo, predicted ahead of onset, LightGBM with the whole stay's history scores an AUROC "

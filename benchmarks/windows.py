@@ -20,8 +20,10 @@ def _ours(cohort: Cohort) -> np.ndarray:
 def _with_pandas(cohort: Cohort) -> np.ndarray:
     hourly = pandas.read_parquet(cohort.folder / "hourly.parquet")
     hourly = hourly[hourly["stay_id"].isin(cohort.table["stay_id"].to_numpy())]
-    names, medians = list(HOURLY), hourly[list(HOURLY)].median()
-    wanted, windows = cohort.table.select("stay_id", "hour").rows_by_key("stay_id"), []
+    names = list(HOURLY)
+    medians = hourly[list(HOURLY)].median()
+    wanted = cohort.table.select("stay_id", "hour").rows_by_key("stay_id")
+    windows = []
     for stay_id, stay in hourly.groupby("stay_id"):
         filled = pandas.concat([stay[names].ffill().fillna(medians), stay[names].isna()], axis=1)
         windows += [filled.iloc[hour - 5 : hour + 1].to_numpy(np.float32).ravel() for (hour,) in wanted[stay_id]]
@@ -30,6 +32,7 @@ def _with_pandas(cohort: Cohort) -> np.ndarray:
 
 def run(work: Path, data: Path, full: bool) -> list[Row]:
     cohort = yaib_aki(work, data)
-    ours, theirs = best_seconds(lambda: _ours(cohort)), best_seconds(lambda: _with_pandas(cohort), 1)
+    ours = best_seconds(lambda: _ours(cohort))
+    theirs = best_seconds(lambda: _with_pandas(cohort), 1)
     measured = f"{theirs / ours:.0f} times ({ours:.2f} s against {theirs:.1f} s)"
     return [row(f"Impute and cut {len(cohort.table):,} windows", "against a pandas loop", measured, None)]

@@ -15,7 +15,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.protocols import load_protocol
 from icubench.config.tasks import TaskSpec
 from icubench.core.files import read_json
-from icubench.hourly import user_variables as own_variables
+from icubench.hourly import user_variables
 from icubench.hourly.resampling import build
 from icubench.plan.tasks import module_of
 from icubench.plan.variables import VariablePlan
@@ -57,7 +57,7 @@ class Built:
         plan = VariablePlan([self.dataset])
         for job in plan.variable_jobs("test", [name]):
             each = job.rpartition("/")[2]
-            own_variables.build(
+            user_variables.build(
                 plan.variable_spec("test", each), Places(**plan.places("test")), self.folder / "variables" / each, 1
             )
         column = self.table(f"variables/{name}/hourly.parquet")

@@ -10,10 +10,10 @@ import pyarrow.parquet
 import pytest
 
 from icubench.core.errors import InputError
-from icubench.sources.layout import Table
+from icubench.sources.layout import RawTable
 from icubench.sources.readers import blocks
 
-TABLE = Table(columns={"id": "int", "at": "time", "value": "number", "text": "text"})
+TABLE = RawTable(columns={"id": "int", "at": "time", "value": "number", "text": "text"})
 ROW = {"id": 12, "at": datetime(2150, 1, 31, 14, 5), "value": 1.5, "text": "a"}
 HEADER, LINE = b"id,at,value,text\n", b"12,2150-01-31 14:05:00,1.5,a\n"
 
@@ -24,7 +24,7 @@ def tiny_blocks(monkeypatch):
 
 
 def read(path, threads=1):
-    return [row for rows in blocks.each_block(pa.Table.to_pylist, [path], TABLE, threads, "") for row in rows]
+    return [row for rows in blocks.each_block(pa.RawTable.to_pylist, [path], TABLE, threads, "") for row in rows]
 
 
 def written(tmp_path, content, name="t.csv"):
@@ -112,8 +112,8 @@ def test_two_open_quotes_do_not_hide_the_rows_between_them(tmp_path, monkeypatch
 def test_an_optional_column_that_is_absent_is_empty(tmp_path, name):
     path = written(tmp_path, HEADER + LINE, name)
     if name == "t.parquet":
-        pyarrow.parquet.write_table(pa.Table.from_pylist([ROW]), path)
-    table = Table(columns={"stored": "time", **TABLE.columns}, optional=["stored"])
+        pyarrow.parquet.write_table(pa.RawTable.from_pylist([ROW]), path)
+    table = RawTable(columns={"stored": "time", **TABLE.columns}, optional=["stored"])
     assert blocks.read_table([path], table).to_pylist() == [ROW | {"stored": None}]
 
 

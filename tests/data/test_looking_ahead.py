@@ -18,8 +18,7 @@ from icubench.plan import hindsight
 from icubench.plan.plan import load_plan
 from icubench.tasks.cohort import Job
 from icubench.tasks.enough import require_enough
-from icubench.tasks.labels import from_sql as queried
-from icubench.tasks.labels import mortality
+from icubench.tasks.labels import from_sql, mortality
 from tests.data.pipeline import at, eicu_stays, exported, run
 
 DAY = 24 * 60
@@ -285,14 +284,14 @@ def test_a_hospital_that_charts_no_infusions_is_left_out_for_a_drug_of_your_own(
     built = eicu_stays(tmp_path, patients, infusiondrug=[drip])
     built.variable("propofol")
     task = TaskSpec(kind="onset", onset="select stay_id, minute from events where variable like 'propo%'")
-    queried.build(
+    from_sql.build(
         Job(
             built.folder,
             built.folder / "mine",
             task,
             load_protocol("prospective"),
             0,
-            own_variables=named_by(task.onset),
+            user_variables=named_by(task.onset),
         )
     )
     assert dict(built.table("mine/samples.parquet").select("stay_id", "onset_hour").rows()) == {1: 20, 2: None}

@@ -154,7 +154,7 @@ def test_a_mapping_says_which_of_its_keys_and_names_do_nothing(tmp_path, caplog)
     }
     assert "'Sodum' (na)" in caplog.text and "'HR' (hr)" in caplog.text and "meds.female" in caplog.text
     files = {"stay_id": "a", "admission": "b", "discharge": "c", "file": "stays.csv", "sheet": "One"}
-    assert list(Mapping(stays=files, variables={"hr": "HR"}).idle_keys()) == ["stays.sheet"]
+    assert list(Mapping(stays=files, variables={"hr": "HR"}).unused_keys()) == ["stays.sheet"]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ _CARRY = 6 * 60
 
 def coma_scale(events: pl.DataFrame) -> pl.DataFrame:
     """stay_id, minute and value: the charted total, or else the sum of all three parts, each at most 6 hours old."""
-    minute, variable = pl.col("minute"), pl.col("variable")
+    minute = pl.col("minute")
+    variable = pl.col("variable")
     columns = {name: pl.when(variable == name).then("value") for name in GCS_INPUTS}
     charted = rows_of(events, *columns).select("stay_id", "minute", **columns).group_by("stay_id", "minute").min()
     # All stays on one axis, far apart, so that no part is carried into the next.

@@ -10,7 +10,8 @@ from icubench.core.events import total
 
 def weighted_sum(events: pl.DataFrame, weights: Mapping[str, float]) -> pl.DataFrame:
     """Spans between consecutive starts and ends. Of one drug's two bags the higher counts; no dose gives null."""
-    spans, times = rows_of(events, *weights), ["minute", "end_minute"]
+    spans = rows_of(events, *weights)
+    times = ["minute", "end_minute"]
     edges = pl.concat(spans.select("stay_id", minute=time) for time in times).unique().sort("stay_id", "minute")
     edges = edges.with_columns(end_minute=pl.col("minute").shift(-1)).with_row_index("edge")
     for time in times:

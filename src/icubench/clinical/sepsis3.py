@@ -8,7 +8,8 @@ from icubench.core.schemas import KEY
 from icubench.core.variables import FOR_SEPSIS
 
 INPUTS = ["crea", "urine", "po2", "fio2", "plt", "bili", "map", "ventilation", *FOR_SEPSIS]
-COURSE_HOURS, MAX_PAUSE_HOURS = 72, 24
+COURSE_HOURS = 72
+MAX_PAUSE_HOURS = 24
 
 
 def continuous_starts(doses: pl.DataFrame, stays: pl.DataFrame, as_yaib: bool = False) -> pl.DataFrame:

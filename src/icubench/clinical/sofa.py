@@ -15,7 +15,8 @@ def organ_scores() -> list[pl.Expr]:
     pafi, ventilated, plt, bili, gcs, crea, urine = map(
         pl.col, ("pafi", "pafi_ventilated", "plt", "bili", "gcs", "crea", "urine_per_day")
     )
-    dopa, strong = pl.col("dopa"), pl.max_horizontal("norepi", "epi")
+    dopa = pl.col("dopa")
+    strong = pl.max_horizontal("norepi", "epi")
     scores = (
         _points(pafi < 400, pafi < 300, ventilated < 200, ventilated < 100),
         _points(plt < 150, plt < 100, plt < 50, plt < 20),

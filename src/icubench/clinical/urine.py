@@ -49,6 +49,7 @@ def unjudged(events: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     def among(rows: pl.DataFrame) -> pl.Expr:
         return pl.col("stay_id").is_in(rows["stay_id"].implode())
 
-    rates, values = urine_rates(events), rows_of(events, "crea").filter(pl.col("minute") >= 0)
+    rates = urine_rates(events)
+    values = rows_of(events, "crea").filter(pl.col("minute") >= 0)
     by_urine = among(rates.drop_nulls("rate"))
     return stays.select("stay_id", no_weight=among(rates) & ~by_urine, no_values=~by_urine & ~among(values))

@@ -19,7 +19,8 @@ from icubench.sources.readers.sheets import OTHER
 
 UNSURE = "unsure:"
 _MAX_UNKNOWN = 200
-_STAY_TIMES, _EVENT_TIMES = ("admission", "discharge", "death_time"), ("result_time", "end_time", "time")
+_STAY_TIMES = ("admission", "discharge", "death_time")
+_EVENT_TIMES = ("result_time", "end_time", "time")
 Choices = dict[str, list[str]]  # by key of the mapping, its column or columns
 
 
@@ -33,7 +34,11 @@ def inline(content: object) -> str:
 def line_of(indent: int, text: str, remark: str = "", doubt: str = "") -> str:
     remark = " ".join("; ".join(filter(None, (remark, doubt and f"{UNSURE} {doubt}"))).split())
     remark = "".join(filter(str.isprintable, remark))
-    return " " * indent + "# " * bool(doubt) + text + f"  # {remark}" * bool(remark)
+    if doubt:
+        text = f"# {text}"
+    if remark:
+        text += f"  # {remark}"
+    return " " * indent + text
 
 
 def _times(table: Found, keys: tuple[str, ...]) -> tuple[Choices, list[str]]:
@@ -42,7 +47,7 @@ def _times(table: Found, keys: tuple[str, ...]) -> tuple[Choices, list[str]]:
     for header, following in zip(table.header, [*table.header[1:], None], strict=True):
         if table.times(header):
             has_clock = following and table.is_dated_only(header) and table.is_clock(following)
-            moments[header] = [header, *[str(following)] * bool(has_clock)]
+            moments[header] = [header, str(following)] if has_clock else [header]
     chosen = {}
     for key in keys:
         if like := columns_like(key, list(moments)):
@@ -62,7 +67,8 @@ def _ids_of_blocks(table: Found, chosen: Choices) -> str | None:
     """The column of ids, if the table has many rows for each stay, and so holds its events too."""
     for key in ("stay_id", "patient_id"):
         if key in chosen and "admission" in chosen:
-            ids, admission = chosen[key][0], chosen["admission"][0]
+            ids = chosen[key][0]
+            admission = chosen["admission"][0]
             repeats = 2 * table.sample[f":{ids}"].n_unique() <= table.sample.height
             if repeats and table.is_constant_within(admission, ids):
                 return ids
@@ -102,7 +108,8 @@ def _stays(table: Found) -> tuple[Choices, dict[str, str]]:
         chosen.pop("stay_id", None)
     for key, left in (("stay_id", unique), ("admission", others), ("discharge", others)):
         if key not in chosen and left:
-            chosen[key], doubts[key] = [left.pop(0)], "its name does not say so"
+            chosen[key] = [left.pop(0)]
+            doubts[key] = "its name does not say so"
     if "died_icu" not in chosen and "died_icu" in (chosen := _by_name(table, {"died_icu": "died"}, chosen)):
         doubts["died_icu"] = "make it died_hospital if it counts deaths after the ICU"
     if "sex" in chosen and set(table.sample[f":{chosen['sex'][0]}"].drop_nulls()) == {"1", "2"}:
@@ -158,7 +165,8 @@ def _section(
 def _rows(table: Found, chosen: Choices, idle: list[str]) -> Iterator[pl.DataFrame]:
     columns = {"name" if key == "variable" else key: headers[0] for key, headers in chosen.items()}
     read = table.table(**columns, **{f"clock_{key}": headers[1] for key, headers in chosen.items() if headers[1:]})
-    read.with_others, read.not_others = "variable" not in chosen, idle
+    read.with_others = "variable" not in chosen
+    read.not_others = idle
     for rows in read:
         if "name" in rows.columns or any(name.startswith(OTHER) for name in rows.columns):
             yield long_rows(rows)
@@ -167,17 +175,19 @@ def _rows(table: Found, chosen: Choices, idle: list[str]) -> Iterator[pl.DataFra
 def counts_of(rows: Named) -> str:
     def of(unit: str, count: int) -> str:
         median = rows.median(unit)
-        return (
-            f"{count:,} rows"
-            + f" in {unit[:24]}" * bool(unit)
-            + (f", median {median:.4g}" if median is not None else "")
-        )
+        text = f"{count:,} rows"
+        if unit:
+            text += f" in {unit[:24]}"
+        if median is not None:
+            text += f", median {median:.4g}"
+        return text
 
     return "; ".join(of(unit, count) for unit, count in rows.units.most_common(4))
 
 
 def _variables(names: dict[str, Named]) -> Iterator[str]:
-    items, unknown = defaultdict(list), []
+    items = defaultdict(list)
+    unknown = []
     for name, rows in sorted(names.items(), key=lambda each: -each[1].units.total())[: 10 * _MAX_UNKNOWN]:
         if found := words_of(name) and guess(name, rows):
             item = inline(found.item if len(found.item) > 1 else name)

@@ -34,7 +34,9 @@ if TYPE_CHECKING:
 REHEARSED_SAMPLES = 300  # of each entry; the counts of a larger test set are scaled up
 MOST_CALLS = 200  # of one sample: a method of the user's may go on until an answer that no stand-in gives
 BYTES_PER_TOKEN = {False: 4.5, True: 1.5}  # plain prose, and tables whose every digit is a token
-SHORT_TEXT, LONG_TEXT = 80, 1200  # characters of a stand-in's reasoning, which later prompts quote
+# Characters of a stand-in's reasoning, which later prompts quote.
+SHORT_TEXT = 80
+LONG_TEXT = 1200
 
 
 @dataclass
@@ -68,8 +70,10 @@ class _Rehearsal(Client):
 
     def __init__(self, name: str, spec: LlmSpec, cache: AnswerCache, usage: Usage, longest: bool) -> None:
         super().__init__(name, spec, Site(cache.folder), cache=cache)
-        self.usage, self.longest = usage, longest
-        self.weight, self.asked = 1.0, 0
+        self.usage = usage
+        self.longest = longest
+        self.weight = 1.0
+        self.asked = 0
         self.question: Question | None = None
         self._counted: set[str] = set()
 
@@ -96,7 +100,8 @@ class _Rehearsal(Client):
     def _stand_in(self, schema: Schema, name: str, key: str) -> Any:
         """An answer that sends a workflow down the path that is being counted."""
         assert self.question is not None
-        question, longest = self.question, self.longest
+        question = self.question
+        longest = self.longest
         if schema["type"] == "object":
             return {inner: self._stand_in(shape, inner, key) for inner, shape in schema["properties"].items()}
         if name == "probability" and schema == PERCENT:
@@ -134,7 +139,8 @@ def _full_case(cohort: CohortSpec, number: int) -> Case:
 
 
 def _most_samples(plan: "Plan", entry: WorkSpec) -> int | None:
-    small, task = plan.config.small_test_set, plan.tasks[entry.cohort.task]
+    small = plan.config.small_test_set
+    task = plan.tasks[entry.cohort.task]
     if entry.test_set == "small":
         return small.draws * small.stays * (1 if task.clock == "once" else small.windows)
     if entry.test_set == plan.config.recalibrate.test_set:
@@ -152,7 +158,8 @@ def _opinion(longest: bool) -> Opinion:
 async def _rehearse(
     plan: "Plan", estimates: dict[str, Estimate], notes: dict[str, None], longest: bool, snakemake: Snakemake
 ) -> None:
-    templates, clients = Templates(), {}
+    templates = Templates()
+    clients = {}
     for job in plan.llm.jobs.values():
         for name, spec in job.models.items():
             if name not in clients:
@@ -161,7 +168,8 @@ async def _rehearse(
                 estimate = estimates.setdefault(name, Estimate(spec, cache.spent))
                 clients[name] = _Rehearsal(name, spec, cache, estimate.most if longest else estimate.least, longest)
         for entry in (entry for entry in job.work if entry.roles):
-            work, cohort = Work(entry, plan.config.seed, templates), entry.cohort
+            work = Work(entry, plan.config.seed, templates)
+            cohort = entry.cohort
             seated = [name for names in entry.roles.values() for name in names]
             needed = [each.path for each in plan.llm.case_inputs(cohort.dataset, cohort.task, cohort.variables)]
             if source := entry.examples_from:
@@ -190,7 +198,8 @@ async def _rehearse(
                 questions = [work.question(case, examples, _opinion(longest))]
             for question in questions:
                 for name in seated:
-                    clients[name].weight, clients[name].question = count / len(questions), question
+                    clients[name].weight = count / len(questions)
+                    clients[name].question = question
                     clients[name].asked = 0
                 try:
                     await work.solve(question, dict(clients))
@@ -211,7 +220,8 @@ def estimate(plan: "Plan", snakemake: Snakemake | None = None) -> tuple[dict[str
 
 
 def _span(least: float, most: float, form: str = "{:,.0f}") -> str:
-    low, high = form.format(least), "unknown" if math.isinf(most) else form.format(max(least, most))
+    low = form.format(least)
+    high = "unknown" if math.isinf(most) else form.format(max(least, most))
     return low if low == high else f"{low} to {high}"
 
 
@@ -221,13 +231,16 @@ def print_estimate(plan: "Plan", snakemake: Snakemake | None = None) -> None:
         return
     rows = [["model", "calls to make", "tokens in", "tokens out", "cost", "spent", "budget"]]
     for name, each in estimates.items():
-        beyond, budget = math.inf if each.unbounded else 0, each.spec.budget
+        beyond = math.inf if each.unbounded else 0
+        budget = each.spec.budget
         counts = [_span(getattr(each.least, key), getattr(each.most, key) + beyond) for key in vars(each.least)]
-        least, most = each.cost(each.least), each.cost(each.most)
+        least = each.cost(each.least)
+        most = each.cost(each.most)
         cost = spent = "unknown price"
         if least is not None and most is not None:
             free = each.cost(Usage(1, 1, 1)) == 0
-            cost, spent = _span(least, most + (0 if free else beyond), "${:,.2f}"), f"${max(each.spent, 0):,.2f}"
+            cost = _span(least, most + (0 if free else beyond), "${:,.2f}")
+            spent = f"${max(each.spent, 0):,.2f}"
             if budget is not None and each.spent + most + beyond > budget:
                 notes.append(f"{name} {'will' if each.spent + least > budget else 'may'} stop at its budget.")
         if each.spec.provider == "xai":

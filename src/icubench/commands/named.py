@@ -28,7 +28,8 @@ def _summary(path: Path) -> str:
 
 
 def listing(folder: str | None) -> str:
-    ours, own = _files(bundled.CONFIG), _files(_LOCAL)
+    ours = _files(bundled.CONFIG)
+    own = _files(_LOCAL)
     rows = [
         (name, "bundled" if name in ours and path.samefile(ours[name]) else "yours", _summary(path))
         for each in ([folder] if folder else FOLDERS)
@@ -41,7 +42,8 @@ def listing(folder: str | None) -> str:
 
 def copy(name: str, new_name: str | None) -> list[Path]:
     """Every bundled file of that name, such as a method with its template. Nothing is overwritten."""
-    ours, name = _files(bundled.CONFIG), re.sub(r"^config/|\.(ya?ml|j2)$", "", name)
+    ours = _files(bundled.CONFIG)
+    name = re.sub(r"^config/|\.(ya?ml|j2)$", "", name)
     found = [path for full, path in ours.items() if name in (full, full.partition("/")[2])]
     if not found:
         hint = nearest(name.rpartition("/")[2], (full.partition("/")[2] for full in ours))
@@ -49,8 +51,11 @@ def copy(name: str, new_name: str | None) -> list[Path]:
     if new_name is not None and not re.fullmatch(NAME_PATTERN, new_name):
         raise InputError(f"The new name cannot be '{new_name}'. Use letters, digits, '_', '-' and '.'.")
     targets = [_LOCAL / path.with_stem(new_name or path.stem).relative_to(bundled.CONFIG) for path in found]
-    for target in filter(Path.exists, targets):
-        raise InputError(f"{target} exists. Give a new name after the old one: icubench copy {name} my_{target.stem}")
+    for target in targets:
+        if target.exists():
+            raise InputError(
+                f"{target} exists. Give a new name after the old one: icubench copy {name} my_{target.stem}"
+            )
     for path, target in zip(found, targets, strict=True):
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, target)

@@ -15,14 +15,18 @@ from icubench.inputs.cohort import Cohort
 if TYPE_CHECKING:
     from icubench.plan.plan import Plan
 
-SUPPOSED_AUROC, APART = 0.75, 0.954  # normal scores whose classes lie this many standard deviations apart have it
+SUPPOSED_AUROC = 0.75
+APART = 0.954  # normal scores whose classes lie this many standard deviations apart have it
 WITHIN_PATIENT = 0.7  # the share of a score's variance that is the same in all of a patient's hours
-_TRIES, _RESAMPLES = 5, 200
+_TRIES = 5
+_RESAMPLES = 200
 
 
 def expected_width(test: TestSet) -> float | None:
     """Of the 95% interval that the leaderboard would give to made-up scores of such a method."""
-    generator, label, widths = np.random.default_rng(0), test.rows["label"].to_numpy(), []
+    generator = np.random.default_rng(0)
+    label = test.rows["label"].to_numpy()
+    widths = []
     for _ in range(_TRIES):
         noise = math.sqrt(WITHIN_PATIENT) * generator.normal(size=test.patients)[test.patient]
         noise += math.sqrt(1 - WITHIN_PATIENT) * generator.normal(size=len(label))

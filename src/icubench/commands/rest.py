@@ -18,7 +18,8 @@ from icubench.sources.mapped.survey import Named, names_in
 from icubench.sources.mapped.table import event_rows
 
 _FOLDER = Path("config/variables")
-_MOST_NAMES, _MOST_LETTERS = 500, 48
+_MOST_NAMES = 500
+_MOST_LETTERS = 48
 
 
 def _of_whole_stays(rows: pl.DataFrame) -> set[str]:
@@ -51,7 +52,9 @@ def _settings(theirs: str, rows: Named) -> dict[str, str]:
 def map_the_rest(folder: Path, out: Path | None) -> str:
     """Adds lines to the mapping and files to config/variables/, and changes none that is there."""
     dataset = DatasetSpec(name="ours", source="table", path=str(folder), mapping=str(out) if out else None)
-    job, path, constant = Job(dataset), dataset.mapping_file, set[str]()
+    job = Job(dataset)
+    path = dataset.mapping_file
+    constant = set[str]()
     names = names_in(_watched(event_rows(job), constant))
     left = {name: rows for name, rows in names.items() if plain(name) not in job.mapping.items and rows.is_numeric}
     if len(left) > _MOST_NAMES:

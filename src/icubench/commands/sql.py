@@ -93,7 +93,8 @@ def main(arguments: argparse.Namespace) -> None:
         try:
             relation = session.relation(query, _WHERE)
         except InputError:
-            for name in sorted(queries.words_of(query) & (_BUILT_BY.keys() - built.keys())):
+            if unbuilt := queries.words_of(query) & (_BUILT_BY.keys() - built.keys()):
+                name = min(unbuilt)
                 raise InputError(
                     f"{results} holds no {name} yet. Build {_BUILT_BY[name]} with snakemake, or give --directory."
                 ) from None

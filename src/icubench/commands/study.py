@@ -54,11 +54,13 @@ def _create(plan: "Plan", folder: Path, given: dict[str, Any], snakemake: Snakem
     from icubench.study.design import draw
     from icubench.study.storage import lock_study, save_study
 
-    entry, design = _choose(plan, given), {**SIZES, **given}
+    entry = _choose(plan, given)
+    design = {**SIZES, **given}
     design["per_rater"] = given.get("per_rater", min(design["per_rater"], design["cases"]))
     if not (1 <= design["per_rater"] <= design["cases"] and 1 <= design["raters"] <= 1000):
         raise InputError("Give 1 to 1,000 --raters, and a --per-rater from 1 to the number of --cases.")
-    predictions, transcripts = Path(entry.predictions), Path(entry.transcripts)
+    predictions = Path(entry.predictions)
+    transcripts = Path(entry.transcripts)
     work = next(work for work in plan.llm.jobs[entry.model].work if work.stem == entry.stem)
     if not (predictions.exists() and transcripts.exists() and read_about(predictions)["key"] == work.key):
         raise InputError(

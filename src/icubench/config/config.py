@@ -48,7 +48,7 @@ class DayZero(Described):
 
 class Recalibrate(Described):
     models: list[Name] = []
-    """The models whose rows get a [recalibrated twin](new-hospital.md#recalibrating-a-method)."""
+    """The models whose rows get a [recalibrated row](new-hospital.md#recalibrating-a-method)."""
     samples: int = Field(default=1000, ge=2)
     """How many validation samples that takes."""
 
@@ -129,8 +129,9 @@ class Config(Described):
     def _pools_name_datasets(self) -> Self:
         names = [dataset.name for dataset in self.datasets]
         for members in self.pooled:
-            for name in (name for name in members if name not in names):
-                raise ValueError(f"'pooled': the config has no dataset '{name}'. {nearest(name, names)}")
+            for name in members:
+                if name not in names:
+                    raise ValueError(f"'pooled': the config has no dataset '{name}'. {nearest(name, names)}")
             if len(set(members)) < len(members) or [set(each) for each in self.pooled].count(set(members)) > 1:
                 raise ValueError(f"'pooled' repeats {members}, or a dataset in it. List each once.")
         return self
@@ -144,8 +145,9 @@ class Config(Described):
                     raise ValueError(f"'{key}' lists '{name}' {count} times. Give each entry its own name.")
         if "none" in datasets:
             raise ValueError("'none' marks methods that are trained on no dataset. Give the dataset another name.")
-        for name in _DATASET_FOLDERS.intersection(name.lower() for name in self.tasks):
-            raise ValueError(f"'{name}' is a folder of every dataset's results. Give the task another name.")
+        for name in self.tasks:
+            if name.lower() in _DATASET_FOLDERS:
+                raise ValueError(f"'{name}' is a folder of every dataset's results. Give the task another name.")
         return self
 
 

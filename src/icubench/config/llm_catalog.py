@@ -81,8 +81,9 @@ class MethodSpec(Settings):
             raise ValueError("a row learns from one dataset, by retrieval or by a fitted model. Remove 'needs_model'.")
         if self.kind == "prompt":
             known = ("system_message", "explain_first")
-            for key in self.params.keys() - set(known):
-                raise ValueError(f"'params.{key}' is not a setting of a prompt. {nearest(key, known)}")
+            for key in self.params:
+                if key not in known:
+                    raise ValueError(f"'params.{key}' is not a setting of a prompt. {nearest(key, known)}")
             if self.params.get("system_message", 1) not in range(1, 6):
                 raise ValueError("'params.system_message' must be a number from 1 to 5.")
             if (self.data, self.roles) != ("hourly", ["local"]):
@@ -147,7 +148,8 @@ def origin_of(name: str) -> Path:
 
 def load_method(name: str) -> MethodSpec:
     base, changes = _base(name)
-    content, origin = _content(base), origin_of(name)
+    content = _content(base)
+    origin = origin_of(name)
     if content.get("kind", "prompt") == "prompt":
         stems = [base, *(path.stem for path, _ in reversed(_layers(base)))]
         template = str(content.get("template") or next(filter(_has_template, stems), base)).removesuffix(".j2")
@@ -163,7 +165,8 @@ def load_method(name: str) -> MethodSpec:
 
 def load_settings(name: str, method: str | None = None) -> Any:
     """A file of thresholds, with those of its keys that the method's own file changes."""
-    schema, origin = SCHEMAS[name], named_files("methods")[name]
+    schema = SCHEMAS[name]
+    origin = named_files("methods")[name]
     content = {key: value for key, value in _content(name).items() if key not in MethodSpec.model_fields}
     if method is None:
         return validate(schema, content, origin)
@@ -182,8 +185,11 @@ def templates_of(method: MethodSpec, sources: list[Path], origin: object) -> dic
     """Those that it lists, and those named in quotes in its code's `sources`, with all that they pull in."""
     if method.kind == LIKELIHOOD and method.template:
         files = [f"{method.template}/{part}.j2" for part in ("system", "case")]
-        for name in (name for name in files if not _has_template(name.removesuffix(".j2"))):
-            raise InputError(f"{origin}, 'template': there is no config/prompts/{name}. Write it, or name a folder.")
+        for name in files:
+            if not _has_template(name.removesuffix(".j2")):
+                raise InputError(
+                    f"{origin}, 'template': there is no config/prompts/{name}. Write it, or name a folder."
+                )
         return llm_methods.template_files((*method.templates, *files))
     for name in method.templates:
         if not any((root / name).exists() for root in PROMPT_FOLDERS):

@@ -55,8 +55,9 @@ def _items(content: Any) -> list[Any]:
 
 
 def _require_known(names: Any, known: list[str], what: str) -> None:
-    for name in set(names) - set(known):
-        raise ValueError(f"'{name}' is not {what}. {nearest(name, known)}")
+    for name in names:
+        if name not in known:
+            raise ValueError(f"'{name}' is not {what}. {nearest(name, known)}")
 
 
 Each = TypeVar("Each")
@@ -219,7 +220,8 @@ class Mapping(Dialect):
     def narrowed(self, own: str | None = None) -> Self:
         """To one variable of the user's own, or to all but those, which jobs of their own read."""
         wanted = [own] if own else [*BUNDLED, *LABEL_INPUTS]
-        wanted += ["weight"] * bool(own and span_of(own) == "rate")  # which a dose may be divided by
+        if own and span_of(own) == "rate":
+            wanted.append("weight")  # which a dose may be divided by
         by_variable = {key: getattr(self, key) for key in ("variables", "units", "words", "hold_minutes")}
         others = self.variables.keys() - wanted
         return self.model_copy(
@@ -228,33 +230,35 @@ class Mapping(Dialect):
             }
         )
 
-    def idle_keys(self) -> dict[str, str]:
+    def unused_keys(self) -> dict[str, str]:
         """The keys that are set but can have no effect on this dataset, each with the reason."""
-        tables = [*[("stays", self.stays)] * bool(self.stays), *(("events", table) for table in self.events)]
+        tables: list[tuple[str, TableFile]] = [("events", table) for table in self.events]
+        if self.stays:
+            tables.insert(0, ("stays", self.stays))
         suffixes = [{Path(file).suffix.lower() for file in table.file} for _, table in tables if table]
-        idle = {name: f"the source is not {name}" for name in ("meds", "omop") if self._source != name}
+        unused = {name: f"the source is not {name}" for name in ("meds", "omop") if self._source != name}
         if self._source == "meds":
-            idle |= dict.fromkeys(Dialect.model_fields, "MEDS stores times and numbers as such")
+            unused |= dict.fromkeys(Dialect.model_fields, "MEDS stores times and numbers as such")
         if tables and set().union(*suffixes) <= {*WORKBOOKS, ".parquet"}:
-            idle["encoding"] = "no file is CSV"
+            unused["encoding"] = "no file is CSV"
         if not any(map(is_treatment, self.variables)):
-            idle |= dict.fromkeys(("given", "not_given"), "no treatment is mapped")
-        idle = {key: reason for key, reason in idle.items() if key in self.model_fields_set}
+            unused |= dict.fromkeys(("given", "not_given"), "no treatment is mapped")
+        unused = {key: reason for key, reason in unused.items() if key in self.model_fields_set}
         if any(table.result_time for table in self.events) and not set(LABS) & self.variables.keys():
-            idle["events.result_time"] = "no lab is mapped"
+            unused["events.result_time"] = "no lab is mapped"
         for key in ("units", "hold_minutes"):
-            idle |= {f"{key}.{name}": "it is not mapped" for name in getattr(self, key) if not self._reads(name)}
+            unused |= {f"{key}.{name}": "it is not mapped" for name in getattr(self, key) if not self._reads(name)}
         for name, item in self.items.values():
             if item.of and name != "bun" and name in BUNDLED:
-                idle[f"variables.{name}.of"] = "it is not bun"
+                unused[f"variables.{name}.of"] = "it is not bun"
             if not item.measured and name != "urine":
-                idle[f"variables.{name}.measured"] = "it is not urine"
+                unused[f"variables.{name}.measured"] = "it is not urine"
             if item.until and not (self._source == "meds" and is_treatment(name)):
-                idle[f"variables.{name}.until"] = "it is no treatment in MEDS"
+                unused[f"variables.{name}.until"] = "it is no treatment in MEDS"
         for (name, table), endings in zip(tables, suffixes, strict=True):
             if table and table.sheet and endings <= {".csv", ".gz", ".tsv", ".txt", ".parquet"}:
-                idle[f"{name}.sheet"] = "the file is no workbook"
-        return idle
+                unused[f"{name}.sheet"] = "the file is no workbook"
+        return unused
 
     def _reads(self, name: str) -> bool:
         return name in self.variables or bool(self.stays and name in self.stays.columns) or self._source in STANDARDS
@@ -266,7 +270,7 @@ class Mapping(Dialect):
             if self.stays is None:
                 unmarked = self._source == "meds" and death == "hospital" and not self.meds.died_hospital
                 return "its mapping has no 'meds.died_hospital'" if unmarked else None
-            needed = [column, *["death_time"] * (timed and death == "hospital")]
+            needed = [column, "death_time"] if timed and death == "hospital" else [column]
             return next((f"its mapping has no 'stays.{key}'" for key in needed if not getattr(self.stays, key)), None)
         if self.stays and getattr(self.stays, f"{kind}_onset"):
             return None
@@ -322,7 +326,8 @@ def load_mapping(path: Path, source: str) -> Mapping:
         mapping = validate(Mapping, content, file)
         if file.resolve().is_relative_to((bundled.CONFIG / "mappings").resolve()):
             ours = set(mapping.items)
-    mapping._source, mapping._bundled = source, frozenset(ours)
+    mapping._source = source
+    mapping._bundled = frozenset(ours)
     if source == "table" and not (mapping.stays and mapping.events):
         raise InputError(f"{path}: the source table needs both 'stays' and 'events'. Add them.")
     if source != "table" and (mapping.stays or mapping.events):

@@ -15,7 +15,8 @@ class Kind:
     contributions: Literal["log-odds", "share of votes"] | None = None  # in what it gives each variable's
 
 
-_TABULAR, _NETS = "icubench.methods.tabular", "icubench.methods.nets"
+_TABULAR = "icubench.methods.tabular"
+_NETS = "icubench.methods.nets"
 KINDS = {
     "prevalence": Kind(f"{_TABULAR}.prevalence.Prevalence", has_importance=False),
     "logistic_regression": Kind(f"{_TABULAR}.logistic.Logistic"),

@@ -62,7 +62,8 @@ class _TextLoader(_Loader):
 
 def _check_limits(text: bytes) -> None:
     """Count nesting and values, aliases expanded, before anything is built."""
-    count, opened = 0, []
+    count = 0
+    opened = []
     sizes: dict[str | None, int] = {}
     for event in yaml.parse(io.BytesIO(text), _Loader):
         count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1

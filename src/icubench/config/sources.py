@@ -81,7 +81,7 @@ def lineage(name: str) -> list[str]:
     return [name, *(path.stem for path in files)]
 
 
-def further_columns() -> dict[str, str]:
+def source_columns() -> dict[str, str]:
     """The columns that some source's file adds to the stays, with their types in SQL."""
     declared = (each for name in named_files("sources") for each in load_source(name).columns.items())
     return {name: "varchar" if kind == "text" else "double" for name, kind in declared}

@@ -47,8 +47,8 @@ class SplitSpec(Settings):
                 raise ValueError(f"a split of kind {self.kind} has no '{key}'. Remove it, or set 'kind'.")
             if getattr(self, key) is None and key in used and key not in _OF_A_FUNCTION:
                 raise ValueError(f"a split of kind {self.kind} needs '{key}'.")
-        for value in {*map(str, self.train or ())} & {*map(str, self.test or ())}:
-            raise ValueError(f"'{value}' is in both 'train' and 'test'. Keep it in one.")
+        if in_both := {*map(str, self.train or ())} & {*map(str, self.test or ())}:
+            raise ValueError(f"'{min(in_both)}' is in both 'train' and 'test'. Keep it in one.")
         return self
 
     @property

@@ -34,7 +34,8 @@ Choice = list[Name] | Literal["all"]
 Database = Literal["mimic_iv", "mimic_iii", "eicu", "hirid"]
 Range = tuple[float, float]
 _RESERVED = ("pulse", "all", "available", "stays", "events", "hourly", "stay_id", "hour", "minute", "variable", "value")
-_ANY, _HOLD = (-math.inf, math.inf), 120
+_ANY = (-math.inf, math.inf)
+_HOLD = 120
 
 
 class ItemRule(Settings):
@@ -245,15 +246,18 @@ class Variables(Mapping[str, VariableSpec]):
         return len(self._names)
 
 
-VARIABLES, HOURLY, BODY = Variables(), Variables(PULSE_HOURLY), Variables(("height", "weight"))
+VARIABLES = Variables()
+HOURLY = Variables(PULSE_HOURLY)
+BODY = Variables(("height", "weight"))
 IN_EVERY_DATASET = Variables(BUNDLED)
 Catalog = Mapping[str, VariableSpec]  # what a source is asked to read, by the names under which it reads them
 
 
-def further_of(source: str) -> tuple[str, ...]:
+def source_variables_of(source: str) -> tuple[str, ...]:
     """The variables, beyond those of every dataset, that a source's file says it gives."""
     given = [] if source in BUILT_IN else load_source(source).variables or []
-    for name in (name for name in given if name not in VARIABLES or VARIABLES[name].sql):
+    if unmeasured := [name for name in given if name not in VARIABLES or VARIABLES[name].sql]:
+        name = unmeasured[0]
         raise InputError(
             f"source {source}, 'variables': no file in config/variables/ describes '{name}' as a measured variable. "
             f"{nearest(name, VARIABLES)}"
@@ -316,7 +320,8 @@ def choose(choice: Choice, named_in: object, available: Iterable[str] = BEYOND_P
     wanted = set(filter(is_checked, known) if choice == "all" else choice)
     if "available" in wanted:
         wanted = wanted - {"available"} | {"pulse", *filter(is_checked, available)}
-    for name in sorted(wanted.difference(known)):
+    if unknown := wanted.difference(known):
+        name = min(unknown)
         raise InputError(
             f"{named_in}, 'variables': there is no file config/variables/{name}.yaml. {nearest(name, known)}"
         )

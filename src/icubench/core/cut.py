@@ -7,7 +7,8 @@ from icubench.core.sql import View, identifier
 from icubench.core.variables import SUPERSEDED
 
 MOMENTS = "_moments"  # stay_id and `cut`, its first minute that is not known yet. At most one stay of a patient
-_CUTS, _NEVER = "_cuts", 2**30
+_CUTS = "_cuts"
+_NEVER = 2**30
 
 
 def as_reported(views: Mapping[str, View]) -> dict[str, View]:

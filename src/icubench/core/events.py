@@ -50,7 +50,9 @@ def _as_arrow(rows: pl.DataFrame) -> pa.Table:
 def write_events(path: Path, parts: Iterable[pl.DataFrame], nothing: pl.DataFrame) -> None:
     """Each part starts a row group, so that a reader can pass over other variables. `nothing` gives the types."""
     schema = _as_arrow(nothing).schema
-    deltas = ["minute", "known_minute", *["stay_id"] * nothing["stay_id"].dtype.is_integer()]
+    deltas = ["minute", "known_minute"]
+    if nothing["stay_id"].dtype.is_integer():
+        deltas.append("stay_id")
     with pq.ParquetWriter(
         path,
         schema,

@@ -17,7 +17,9 @@ class Progress:
     """Says now and then how far a long job is."""
 
     def __init__(self, title: str, total: int) -> None:
-        self._title, self._total, self._reported = title, total, time.monotonic()
+        self._title = title
+        self._total = total
+        self._reported = time.monotonic()
 
     def reach(self, done: int) -> None:
         if time.monotonic() - self._reported > SECONDS_BETWEEN_REPORTS:
@@ -26,7 +28,8 @@ class Progress:
 
 
 def each(work: Callable[[Part], Result], parts: list[Part], threads: int, title: str) -> list[Result]:
-    results, progress = [], Progress(title, len(parts))
+    results = []
+    progress = Progress(title, len(parts))
     with ThreadPoolExecutor(threads) as pool:
         for result in pool.map(work, parts):
             results.append(result)

@@ -36,7 +36,8 @@ def tokens(sql: str) -> list[tuple[str, str]]:
         return []
     import duckdb
 
-    text, found = sql.encode(), duckdb.tokenize(sql)
+    text = sql.encode()
+    found = duckdb.tokenize(sql)
     ends = [start for start, _ in found[1:]] + [len(text)]
     return [(kind.name, text[start:end].decode().strip()) for (start, kind), end in zip(found, ends, strict=False)]
 
@@ -132,7 +133,8 @@ def unknown_variables(sql: str, known: Sequence[str]) -> list[str]:
 
 def variables_in(sql: str, variables: Collection[str], others: Collection[str] = ()) -> list[str]:
     """The variables that a query reads from `events` or `hourly`. A pattern that fits none may fit `others`."""
-    parsed, named = tree(sql), set[str]()
+    parsed = tree(sql)
+    named = set[str]()
     known = list(dict.fromkeys([*variables, *others]))
     for _, matched in _tests_of_variable(parsed, known):
         named.update([name for name in matched if name in variables] or matched)

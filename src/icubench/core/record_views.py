@@ -30,9 +30,9 @@ _EVENTS = {
 }
 
 
-def whole(folder: Path, own_variables: Iterable[str] = ()) -> dict[str, View]:
+def whole(folder: Path, user_variables: Iterable[str] = ()) -> dict[str, View]:
     """`folder` is results/data/{dataset}. The user's own variables are stored apart, and joined in here."""
-    own = {name: folder / "variables" / name for name in own_variables}
+    own = {name: folder / "variables" / name for name in user_variables}
     events = of_files(*sorted((folder / "events").glob("*.parquet")), *(at / "events.parquet" for at in own.values()))
     hourly = of_files(folder / "hourly.parquet")
     for name, at in own.items():
@@ -43,12 +43,14 @@ def whole(folder: Path, own_variables: Iterable[str] = ()) -> dict[str, View]:
 
 
 def without_rows(
-    variables: Iterable[str], ids: str = "bigint", hospitals: str = "bigint", further: Mapping[str, str] | None = None
+    variables: Iterable[str], ids: str = "bigint", hospitals: str = "bigint", of_source: Mapping[str, str] | None = None
 ) -> dict[str, View]:
     """To bind a query before any data exists. A user's export may have text for its ids, or for its hospitals."""
     lengths = {"los_minutes": "bigint", "los_hours": "double"}
     return {
-        "stays": empty({**(further or {}), "stay_id": ids, "hospital": hospitals, **AT_ADMISSION, **lengths, **_LATER}),
+        "stays": empty(
+            {**(of_source or {}), "stay_id": ids, "hospital": hospitals, **AT_ADMISSION, **lengths, **_LATER}
+        ),
         "events": empty({"stay_id": ids, **_EVENTS}),
         "hourly": empty({"stay_id": ids, "hour": "integer", **dict.fromkeys(variables, "double")}),
     }

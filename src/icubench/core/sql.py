@@ -26,8 +26,10 @@ _SETTINGS: dict[str, str | bool] = {
     "python_enable_replacements": False,
     "temp_directory": "",  # a spill would leave patient data behind
 }
-_LEAST_BYTES, _BYTES_PER_ROW = 10**9, 200
-_LEAST_ROWS, _ROWS_PER_ROW = 10**6, 2
+_LEAST_BYTES = 10**9
+_BYTES_PER_ROW = 200
+_LEAST_ROWS = 10**6
+_ROWS_PER_ROW = 2
 _PAIRS_PER_ROW = 100  # of the limit on rows
 _BATCH = 1 << 20
 _WRITING = {"copy", "insert", "update", "delete", "merge"}
@@ -93,7 +95,8 @@ class Session:
         self._db.execute(f"set allowed_paths = [{', '.join(map(literal, [*files, *map(glob.escape, files)]))}]")
         self._db.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
         rows = self._rows_in(files) + sum(view.height for view in views.values() if not isinstance(view, View))
-        self._most_rows, self._most_bytes = _LEAST_ROWS + _ROWS_PER_ROW * rows, _LEAST_BYTES + _BYTES_PER_ROW * rows
+        self._most_rows = _LEAST_ROWS + _ROWS_PER_ROW * rows
+        self._most_bytes = _LEAST_BYTES + _BYTES_PER_ROW * rows
         self._limit_memory()
         self._db.execute("set enable_external_access = false; set lock_configuration = true")
         for name, view in views.items():
@@ -193,7 +196,8 @@ class Session:
                 yield converter.from_arrow(reader.schema.empty_table()).pl()
 
     def frame(self, sql: str, where: object) -> "pl.DataFrame":
-        parts, size = [], 0.0
+        parts = []
+        size = 0.0
         for part in self.batches(sql, where):
             parts.append(part)
             if (size := size + part.estimated_size()) > self._most_bytes:

@@ -57,7 +57,9 @@ class Scored:
         `fixed` is a specificity and a share of alarms, at each of which the sensitivity is given.
         Only samples of one `fold` are ranked against each other.
         """
-        self._patient, self._patients, self._fixed = patient, patients, fixed
+        self._patient = patient
+        self._patients = patients
+        self._fixed = fixed
         self._weight = np.ones(len(patient)) if weight is None else weight
         self._sums: dict[str, sparse.csr_array] = {}
         positive = label == 1
@@ -69,7 +71,8 @@ class Scored:
         if probability is None:
             return
         # Only the positives' scores are steps of either curve; negatives lie at a step or between two.
-        step, tied = np.zeros(len(label), np.int64), np.zeros(len(label), bool)
+        step = np.zeros(len(label), np.int64)
+        tied = np.zeros(len(label), bool)
         self._folds: list[slice] = []  # each one's steps
         start = 0
         for members in _members_by_fold(fold):
@@ -130,7 +133,8 @@ class Scored:
 
 def _from_decisions(confusion: np.ndarray) -> Draws:
     tn, fp, fn, tp = confusion
-    tpr, tnr = tp / (tp + fn), tn / (tn + fp)
+    tpr = tp / (tp + fn)
+    tnr = tn / (tn + fp)
     return {
         "mcc": np.where(np.isnan(tpr + tnr), np.nan, matthews(tp, fp, fn, tn)),
         "min_se_ppv": np.where(np.isnan(tpr + tnr), np.nan, min_se_ppv(tp, fp, fn)),
@@ -144,8 +148,10 @@ def _from_decisions(confusion: np.ndarray) -> Draws:
 
 def _caught_within(budget: np.ndarray, spent: np.ndarray, costs: np.ndarray, true: np.ndarray) -> np.ndarray:
     """The share of positives at the steps that `budget` pays for. Of a tie that it pays for in part, that part."""
-    step, draw = np.minimum((spent <= budget * (1 + 1e-12)).sum(0), len(spent) - 1), np.arange(spent.shape[1])
-    before, cost = np.where(step > 0, true[step - 1, draw], 0), costs[step, draw]
+    step = np.minimum((spent <= budget * (1 + 1e-12)).sum(0), len(spent) - 1)
+    draw = np.arange(spent.shape[1])
+    before = np.where(step > 0, true[step - 1, draw], 0)
+    cost = costs[step, draw]
     paid = np.where(cost > 0, 1 - (spent[step, draw] - budget) / cost, 0).clip(0, 1)
     return np.asarray((before + paid * (true[step, draw] - before)) / true[-1])
 
@@ -153,7 +159,8 @@ def _caught_within(budget: np.ndarray, spent: np.ndarray, costs: np.ndarray, tru
 def _from_ranking(
     positives: np.ndarray, above: np.ndarray, tied: np.ndarray, fixed: tuple[float, float] | None
 ) -> Draws:
-    true, false = positives.cumsum(0), (above + tied).cumsum(0)
+    true = positives.cumsum(0)
+    false = (above + tied).cumsum(0)
     outranked = np.einsum("ij,ij->j", positives, false) - np.einsum("ij,ij->j", positives, tied) / 2
     precision = np.einsum("ij,ij->j", positives, true / np.maximum(true + false, 1e-12))
     result = {

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 CERTAIN = 0.001  # what a probability of exactly 0, or 1 less one of exactly 1, is taken for
-_MOST_STEPS, _TOLERANCE = 200, 1e-5
+_MOST_STEPS = 200
+_TOLERANCE = 1e-5
 
 
 def _fit(columns: np.ndarray, offset: np.ndarray | float, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -27,8 +28,10 @@ def _fit(columns: np.ndarray, offset: np.ndarray | float, label: np.ndarray, wei
 def terms(probability: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The intercept and slope, NaN where one has no finite estimate, and [term, sample] for `stepped`."""
     score = logit(np.where(probability <= 0, CERTAIN, np.where(probability >= 1, 1 - CERTAIN, probability)))
-    point, parts = np.full(2, np.nan), np.zeros((7, len(label)))
-    positives, negatives = score[label == 1], score[label == 0]
+    point = np.full(2, np.nan)
+    parts = np.zeros((7, len(label)))
+    positives = score[label == 1]
+    negatives = score[label == 0]
     if not (len(positives) and len(negatives)):
         return point, parts
     point[0] = _fit(np.ones((1, len(label))), score, label, weight)[0]
@@ -36,11 +39,13 @@ def terms(probability: np.ndarray, label: np.ndarray, weight: np.ndarray) -> tup
     parts[:2] = label - fitted, fitted * (1 - fitted)
     # Where the classes do not overlap, the slope is infinite.
     if positives.min() < negatives.max() and negatives.min() < positives.max():
-        centred, spread = score - score.mean(), score.std()
+        centred = score - score.mean()
+        spread = score.std()
         line = _fit(np.array([np.ones(len(label)), centred / spread]), 0.0, label, weight)
         point[1] = line[1] / spread
         fitted = expit(line[0] + point[1] * centred)
-        residual, variance = label - fitted, fitted * (1 - fitted)
+        residual = label - fitted
+        variance = fitted * (1 - fitted)
         parts[2:] = residual, residual * centred, variance, variance * centred, variance * centred**2
     return point, parts
 

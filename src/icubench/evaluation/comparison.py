@@ -31,7 +31,8 @@ def by_cell(results: list[Result]) -> dict[tuple[str, ...], list[Result]]:
 
 
 def _difference(name: str, first: Result, second: Result, metric: str) -> Row:
-    ours, theirs = first.draws(metric), second.draws(metric)
+    ours = first.draws(metric)
+    theirs = second.draws(metric)
     return {} if ours is None or theirs is None else estimate(name, ours - theirs, first.cases)
 
 
@@ -57,13 +58,17 @@ def rank(members: list[Result]) -> None:
 
     Ranking picks the pairs to compare after seeing the scores, so these intervals hold for all pairs at once.
     """
-    metric, margins, leader, tier = members[0].ranked_by, _margins(members), 0, 1
+    metric = members[0].ranked_by
+    margins = _margins(members)
+    leader = 0
+    tier = 1
     # Recalibration keeps the order of the scores, so by these metrics such a row takes no place of its own.
     by_order = metric in ("auroc", "auprc")
     rivals = [each for each in members if not (by_order and each.row["method"].endswith("recalibrated"))]
     for place, member in enumerate(members):
         if _is_above_zero(_simultaneous("gap", members, margins, leader, place)["gap_low"]):
-            leader, tier = place, tier + 1
+            leader = place
+            tier = tier + 1
         better = sum(other.row[metric] > member.row[metric] + 1e-9 for other in rivals)
         member.row |= {"ranked_by": metric, "rank": better + 1, "tier": tier}
         member.row |= _simultaneous("vs_best", members, margins, place, 0)
@@ -118,7 +123,8 @@ def day_zero(
 
     No model is adapted between two datasets that are `sharing` patients.
     """
-    curves, crossings = [], []
+    curves = []
+    crossings = []
     for run in planned:
         stored = read_json(Path(run.path))
         by_curve = defaultdict(list)

@@ -43,7 +43,10 @@ def local_stays(train: pl.DataFrame, size: int, repeat: int, seed: int) -> tuple
 
 def _sizes(first: int, last: int | None, total: int) -> list[int]:
     most = min(last or total, total)
-    return [size for size in (first * 2**step for step in range(30)) if size < 0.8 * most] + [most] * (most > 0)
+    if most == 0:
+        return []
+    doubling = (first * 2**step for step in range(30))
+    return [size for size in doubling if size < 0.8 * most] + [most]
 
 
 def _over_repeats(test: TestSet, scores: np.ndarray, bootstrap: int, seed: int) -> dict[str, Any]:
@@ -62,15 +65,16 @@ def day_zero_curve(
     repeats: int,
     bootstrap: int,
     last: int | None = None,
-    moved: Mapping[str, FittedModel] | None = None,
+    transferred: Mapping[str, FittedModel] | None = None,
     variables: tuple[str, ...] | None = None,
 ) -> list[dict[str, Any]]:
-    """AUROC draws for each number of stays, from scratch and for each model in `moved`, by its dataset.
+    """AUROC draws for each number of stays, from scratch and for each model in `transferred`, by its dataset.
 
     The cohort holds what any of these models reads. One from scratch takes only `variables`.
     """
     cohort.require_apart()
-    folds, moved = cohort.folds(), {name: each for name, each in (moved or {}).items() if each.status == "ok"}
+    folds = cohort.folds()
+    transferred = {name: each for name, each in (transferred or {}).items() if each.status == "ok"}
     trains = [fold.rows("train") for fold in folds]
     tests = {name: TestSet.of(cohort, name) for name in ("full", "small")}
     predicted: dict[tuple[int, str, int | None], np.ndarray] = {}
@@ -80,11 +84,13 @@ def day_zero_curve(
             predicted[key] = model.output(fold.samples(tests[name].rows[rows_of_fold(tests[name], fold)]))
         return predicted[key]
 
-    points, notes, lasting = [], set(), set(map(id, moved.values()))
+    points = []
+    notes = set()
+    lasting = set(map(id, transferred.values()))
     for size in _sizes(first, last, min(train["stay_id"].n_unique() for train in trains)):
         logger.info("day-zero curve of %s: %d stays", cohort.task, size)
         # With too few cases to fit, a hospital has only the prevalence to go by.
-        scores = {key: np.zeros((repeats, len(tests[key[1]].rows))) for key in product([None, *moved], tests)}
+        scores = {key: np.zeros((repeats, len(tests[key[1]].rows))) for key in product([None, *transferred], tests)}
         unfitted: set[int] = set()
         for repeat, (fold, train) in product(range(repeats), zip(folds, trains, strict=True)):
             how = replace(recipe, seed=recipe.seed + repeat)
@@ -92,7 +98,9 @@ def day_zero_curve(
             own = [part.choosing(variables) if variables else part for part in parts]
             local = fit(how, own[0], own[1], threads)
             notes |= {note for note in local.about.get("notes", []) if "cut short" in note}
-            blends = {name: adapt(how, model, local, parts[0], parts[1], threads) for name, model in moved.items()}
+            blends = {
+                name: adapt(how, model, local, parts[0], parts[1], threads) for name, model in transferred.items()
+            }
             for name, test in tests.items():
                 at = rows_of_fold(test, fold)
                 if local.status == "ok":
@@ -113,7 +121,8 @@ def day_zero_curve(
 
 
 def write_curve(spec: DayZeroSpec, transferred: list[Path], result: Path, threads: int) -> None:
-    recipe, cohort = replace(spec.recipe, trials=0), Cohort.from_spec(spec.cohort)
+    recipe = replace(spec.recipe, trials=0)
+    cohort = Cohort.from_spec(spec.cohort)
     models = {name: FittedModel.load(folder, threads) for name, folder in zip(spec.origins, transferred, strict=True)}
     sizes = spec.first, spec.repeats, spec.bootstrap, spec.last
     write_json(result, {"points": day_zero_curve(recipe, cohort, threads, *sizes, models, spec.variables)})

@@ -33,7 +33,8 @@ def _binned(test: TestSet, score: np.ndarray, edges: np.ndarray) -> Bins:
     rows = rows.with_columns(bin=np.searchsorted(starts, score, "right") - 1)
     # A patient is `counted` in one bin only, so joined bins hold at least the sum of those, or any bin's `distinct`.
     counted = pl.int_range(pl.len()).over("patient", "label") == pl.len().over("patient", "label") // 2
-    share, columns = pl.col("share"), {}
+    share = pl.col("share")
+    columns = {}
     for name, label in (("positive", 1), ("negative", 0)):
         own = pl.col("label") == label
         columns[name] = share.filter(own).sum()

@@ -38,7 +38,8 @@ Fixed = tuple[float, float]  # a specificity and a share of alarms
 
 def _answers(rows: pl.DataFrame) -> tuple[np.ndarray | None, np.ndarray]:
     """Probabilities and decisions, with each invalid answer as the worst one that could have been given."""
-    valid, label = pl.col("valid"), pl.col("label")
+    valid = pl.col("valid")
+    label = pl.col("label")
     decision = pl.coalesce("decision", (pl.col("probability") >= 0.5).cast(pl.Int8))
     worst = rows.select(
         probability=pl.when(valid).then("probability").otherwise(2.0 - 3.0 * label),
@@ -74,7 +75,9 @@ def _at_half(about: dict[str, Any]) -> pl.Expr:
 
 
 def _usage(rows: pl.DataFrame) -> dict[str, Any]:
-    valid, probability, decision = pl.col("valid"), pl.col("probability"), pl.col("decision")
+    valid = pl.col("valid")
+    probability = pl.col("probability")
+    decision = pl.col("decision")
     contradicts = ((decision == 1) & (probability < 0.5)) | ((decision == 0) & (probability > 0.5))
     was_asked = pl.col("calls").sum() > 0
     stated = was_asked & ~pl.col("by_threshold").any()  # a decision by a threshold cannot contradict its probability
@@ -132,7 +135,8 @@ def _over_parts(test: TestSet, by_part: Draws) -> Draws:
     draws = {name: mean_of_defined(values) for name, values in by_part.items()}
     if test.weights and "auprc" in draws:
         # A draw often misses the few negatives that score highest, which flatters precision. Its resamples do so again.
-        point, resampled = draws["auprc"][0], draws["auprc"][1:]
+        point = draws["auprc"][0]
+        resampled = draws["auprc"][1:]
         resampled -= 2 * np.maximum(mean_of_defined(resampled) - point, 0)
         np.maximum(resampled, 0, out=resampled)
     return draws
@@ -200,7 +204,8 @@ def _evaluate_set(
     seed: int,
     measures: Measures,
 ) -> dict[str, Any]:
-    test, fixed = TestSet.of(cohort, name), (measures.specificity, measures.alarm_rate)
+    test = TestSet.of(cohort, name)
+    fixed = (measures.specificity, measures.alarm_rate)
     status = about.get("status", "ok")
     negative_patients, positive_patients = test.patients_by_class()
     size = {
@@ -247,7 +252,8 @@ def _evaluate_set(
 def evaluate(
     path: Path, cohort: Cohort, test_sets: Sequence[str], resamples: int, seed: int, measures: Measures = USUAL_MEASURES
 ) -> dict[str, Any]:
-    about, predictions = read_about(path), read_predictions(path)
+    about = read_about(path)
+    predictions = read_predictions(path)
     sets = {name: _evaluate_set(predictions, about, cohort, name, resamples, seed, measures) for name in test_sets}
     described = cohort.folder / cohort.task / "split.json"
     about["notes"] = [*about.get("notes", []), *(read_json(described).get("notes", []) if described.exists() else [])]

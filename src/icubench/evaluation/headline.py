@@ -27,7 +27,9 @@ def warnings(notes: Path) -> list[str]:
         for note, (first, *others) in jobs.items()
     ]
     rest = len(lines) - MOST_WARNINGS
-    return lines[:MOST_WARNINGS] + [f"warning: {rest} more are in {notes}."] * (rest > 0)
+    if rest > 0:
+        return [*lines[:MOST_WARNINGS], f"warning: {rest} more are in {notes}."]
+    return lines
 
 
 def _figure(row: Row, column: str) -> str:
@@ -40,8 +42,11 @@ def _line(row: Row) -> list[str]:
     name = row["model"] + ("" if row["method"] == "supervised" else f" {row['method']}")
     name += "" if row["trained_on"] in (row["dataset"], "none") else f" from {row['trained_on']}"
     has_leader = bool(row["vs_best_low"])
-    notes = ["tied with the best"] * (has_leader and row["tier"] == "1" and row["rank"] != "1")
-    notes += [row["notes"]] * bool(row["notes"])
+    notes = []
+    if has_leader and row["tier"] == "1" and row["rank"] != "1":
+        notes.append("tied with the best")
+    if row["notes"]:
+        notes.append(row["notes"])
     place = row["rank"] if has_leader else "-"
     return [row["task"], row["dataset"], row["test_set"], place, name, metric, _figure(row, metric), "; ".join(notes)]
 

@@ -50,7 +50,8 @@ def _others(count: int, seed: int) -> np.ndarray:
 
 def _swaps_of_series(samples: HourlySamples, seed: int) -> Iterator[tuple[str, Samples | None]]:
     first_row, stay = np.unique(samples.first_row, return_inverse=True)
-    hours, donor = np.zeros(len(first_row), np.int64), _others(len(first_row), seed)
+    hours = np.zeros(len(first_row), np.int64)
+    donor = _others(len(first_row), seed)
     np.maximum.at(hours, stay, samples.hour + 1)
 
     def donor_rows(rows: np.ndarray) -> np.ndarray:
@@ -75,7 +76,8 @@ def _swaps_of_facts(samples: DosSamples, seed: int) -> Iterator[tuple[str, Sampl
 def held_out_rows(cohort: Cohort, stays: int, seed: int) -> pl.DataFrame:
     """Up to so many test stays, half of them with the outcome. `weight` is how many samples each row stands for."""
     rows = cohort.rows("test").sample(fraction=1, shuffle=True, seed=seed)
-    is_case, place = pl.col("is_case"), pl.int_range(pl.len())
+    is_case = pl.col("is_case")
+    place = pl.int_range(pl.len())
     drawn = rows.group_by("stay_id").agg(is_case=pl.col("label").max()).sort("stay_id")
     drawn = drawn.sample(fraction=1, shuffle=True, seed=seed).with_columns(size=pl.len().over(is_case))
     cases = min(int(drawn["is_case"].sum()), max(stays // 2, stays - int((drawn["is_case"] == 0).sum())))
@@ -101,7 +103,8 @@ def importance(
     ]
     if any(fitted.status != "ok" for fitted, _ in parts):
         return []
-    label, weight = rows["label"].to_numpy(), rows["weight"].to_numpy()
+    label = rows["label"].to_numpy()
+    weight = rows["weight"].to_numpy()
     patient = rows["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1
     patients = int(patient.max()) + 1
     fold = rows["fold"].to_numpy() if cohort.has_folds else None

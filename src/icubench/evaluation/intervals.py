@@ -45,7 +45,8 @@ def estimate(name: str, draws: np.ndarray, cases: int | None = None) -> Figures:
     """Draw 0, and the 95% interval from the resamples in which the metric is defined: Hesterberg's expanded one."""
     if np.isnan(draws[0]):
         return dict.fromkeys((name, f"{name}_low", f"{name}_high"))
-    point, defined = float(draws[0]), draws[1:][~np.isnan(draws[1:])]
+    point = float(draws[0])
+    defined = draws[1:][~np.isnan(draws[1:])]
     is_share = name.removesuffix("_weighted") in SHARES + SHARES_AT_FIXED
     if not len(defined) or (is_few(cases) and not (is_share and cases)):
         return {name: point, f"{name}_low": None, f"{name}_high": None}
@@ -55,7 +56,8 @@ def estimate(name: str, draws: np.ndarray, cases: int | None = None) -> Figures:
     if is_share and cases and (cases < EXACT_BELOW or point in (0, 1)):
         # A patient's part in an AUROC is not all or nothing, which about halves its variance.
         least, most = _exact(point, 2 * cases if name.startswith("auroc") else cases)
-        low, high = min(low, least), max(high, most)
+        low = min(low, least)
+        high = max(high, most)
     return {name: point, f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
@@ -68,7 +70,8 @@ def simultaneous_margins(draws: Sequence[np.ndarray], cases: int | None) -> np.n
     errors = (table[:, 1:] - table[:, :1])[:, ~np.isnan(table[:, 1:]).any(0)]
     if is_few(cases) or errors.shape[1] < 2:
         return None
-    spread, largest = np.zeros((len(table), len(table))), np.zeros(errors.shape[1])
+    spread = np.zeros((len(table), len(table)))
+    largest = np.zeros(errors.shape[1])
     for first in range(len(table) - 1):
         paired = errors[first + 1 :] - errors[first]
         spread[first, first + 1 :] = own = np.sqrt((paired**2).mean(1))

@@ -29,7 +29,8 @@ def without_shared_patients(
 
     @cache
     def overlap(first: str, second: str, task: str) -> bool:
-        one, other = patients[first], patients[second]
+        one = patients[first]
+        other = patients[second]
         return not (one.is_kept_apart_from(other, task) and other.is_kept_apart_from(one, task)) and one.overlap(other)
 
     kept = []

@@ -8,13 +8,15 @@ from icubench.core import paths
 from icubench.core.files import read_json
 from icubench.tasks.splits.shared_patients import are_the_same_people
 
-PULSES_IN_A_SIGNATURE, DISTINCT_PULSES = 12, 6
+PULSES_IN_A_SIGNATURE = 12
+DISTINCT_PULSES = 6
 ONE_HOSPITAL = {"mimic_iii", "mimic_iv", "challenge_2012", "challenge_2019"}
 
 
 class Patients:
     def __init__(self, dataset: str, source: str) -> None:
-        self._folder, self._source = paths.at(paths.DATASET, dataset=dataset), source
+        self._folder = paths.at(paths.DATASET, dataset=dataset)
+        self._source = source
 
     @cached_property
     def _stays(self) -> pl.DataFrame:

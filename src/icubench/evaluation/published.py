@@ -9,7 +9,9 @@ from icubench.evaluation.results import ENTRY, Result
 
 
 def _is_like(result: Result, wanted: Published) -> bool:
-    planned, row, beside = result.planned, result.row, wanted.beside
+    planned = result.planned
+    row = result.row
+    beside = wanted.beside
     return (
         row.get(wanted.metric) is not None
         and not row["method"].endswith("recalibrated")

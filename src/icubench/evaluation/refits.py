@@ -32,7 +32,8 @@ def score_another_seed(spec: SeedSpec, model: Path, result: Path, threads: int) 
     fitted = fit(recipe, fold.split("train"), fold.split("val"), threads)
     name = fold.traits.main_test_set
     test = TestSet.of(fold, name)
-    pairs, auroc = int((test.labels == 1).sum()) * int((test.labels == 0).sum()), None
+    pairs = int((test.labels == 1).sum()) * int((test.labels == 0).sum())
+    auroc = None
     if pairs and fitted.status == "ok":
         auroc = float(auroc_draws(test, fitted.predict(fold.samples(test.rows)), 0, 0)[0])
     write_json(result, {"test_set": name, "auroc": auroc, "pairs": pairs})

@@ -84,7 +84,8 @@ def read_results(manifest: AggregateSpec, seeds: Sequence[Path] = ()) -> list[Re
             if metrics is None:
                 results.append(Result(row | {"status": _failure(planned.logs)}, planned))
                 continue
-            about, detail = metrics["about"], metrics["sets"][name]
+            about = metrics["about"]
+            detail = metrics["sets"][name]
             row |= detail["row"] | {"history": about.get("history"), "threshold": about.get("threshold")}
             row["answered_by"] = about.get("answered_by")
             notes = "; ".join([*planned.notes, *about.get("notes", [])]) or None

@@ -16,7 +16,8 @@ from icubench.evaluation.testsets import TestSet
 METRICS = ("auroc", "tpr", "tnr", "ppv", "calibration_intercept", "calibration_slope")
 AGES = {"under 50": 50, "50 to 64": 65, "65 to 79": 80, "80 and over": np.inf}
 QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
-UNKNOWN, MOST_GROUPS = "unknown", 300
+UNKNOWN = "unknown"
+MOST_GROUPS = 300
 log = logging.getLogger(__name__)
 
 
@@ -38,7 +39,8 @@ def _named(values: pl.Series) -> pl.Series:
 
 def read_groups(path: Path, columns: Sequence[str]) -> pl.DataFrame:
     """`stay_id` and a column of groups for each that can be used. Datasets differ, so any other is only warned of."""
-    stays, groups = pl.read_parquet(path, glob=False), {}
+    stays = pl.read_parquet(path, glob=False)
+    groups = {}
     usable = [name for name in stays.columns if name not in ("stay_id", "patient_id") and stays[name].count()]
     for name in columns:
         if name in stays.columns and not stays[name].count():
@@ -67,7 +69,8 @@ def subgroups(
         for name in METRICS
         if name in by_part
     }
-    label, rows = test.rows["label"].to_numpy(), {}
+    label = test.rows["label"].to_numpy()
+    rows = {}
     cases = {key: test.cases(decision, member) for key, member in members.items()}
     for key, member in members.items():
         size = {"n": int(member.sum()), "positives": int(label[member].sum())}

@@ -27,7 +27,8 @@ class Resampled:
 
 
 def _body_size(grid: pl.DataFrame, seen: pl.DataFrame, name: str, choices: Extraction) -> pl.Series:
-    rows, middle = rows_of(seen, name), pl.col("value").median().alias(name)
+    rows = rows_of(seen, name)
+    middle = pl.col("value").median().alias(name)
     if choices.body_size == "stay_median":
         return grid.join(rows.group_by("stay_id").agg(middle), on="stay_id", how="left", maintain_order="left")[name]
     known = rows.group_by(KEY).agg(middle).sort(KEY)
@@ -36,7 +37,8 @@ def _body_size(grid: pl.DataFrame, seen: pl.DataFrame, name: str, choices: Extra
 
 def _monitoring(grid: pl.DataFrame, measured: np.ndarray) -> pl.DataFrame:
     """For each stay, the hour by which it was measured often enough, and the one at which a gap became too long."""
-    hour, seen = pl.col("hour"), pl.col("measured")
+    hour = pl.col("hour")
+    seen = pl.col("measured")
     empty_for = hour - pl.when(seen).then(hour).forward_fill().fill_null(-1)
     return (
         grid.with_columns(measured=measured)
@@ -50,7 +52,8 @@ def _monitoring(grid: pl.DataFrame, measured: np.ndarray) -> pl.DataFrame:
 
 def _cells(events: pl.DataFrame, places: pl.DataFrame, choices: Extraction) -> tuple[np.ndarray, pl.DataFrame]:
     """Each event's cell, a variable's after another's, and the events outside the grid. Those share the last cell."""
-    hour, rows = events.select(hour_of(pl.col("known_minute"), choices)).to_series(), int(places["hours"].sum())
+    hour = events.select(hour_of(pl.col("known_minute"), choices)).to_series()
+    rows = int(places["hours"].sum())
     # A stay's events come in runs, so look up each run once.
     runs = events["stay_id"].rle().struct.unnest()
     runs = runs.join(places, left_on="value", right_on="stay_id", how="left", maintain_order="left")

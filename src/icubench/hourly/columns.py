@@ -28,7 +28,8 @@ def in_their_hours(events: pl.DataFrame, choices: Extraction) -> pl.DataFrame:
 def _running(spans: pl.DataFrame, choices: Extraction) -> pl.DataFrame:
     """A row for each hour in which a span runs. One without an end runs on."""
     last = hour_of(pl.col("end_minute") - 1, choices).clip(lower_bound="hour").clip(upper_bound=choices.max_hours)
-    first, stop = pl.col("hour").clip(lower_bound=0), last.fill_null(choices.max_hours) + 1
+    first = pl.col("hour").clip(lower_bound=0)
+    stop = last.fill_null(choices.max_hours) + 1
     return spans.filter(stop > first).with_columns(hour=pl.int_ranges(first, stop, dtype=pl.Int32)).explode("hour")
 
 

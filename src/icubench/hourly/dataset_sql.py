@@ -17,7 +17,7 @@ from icubench.sources.readers.user_tables import read_tables
 @dataclass
 class DatasetSql:
     folder: Path  # results/data/{dataset}
-    own_variables: Sequence[str] = ()
+    user_variables: Sequence[str] = ()
     tables: Mapping[str, OwnTable] = field(default_factory=dict)
     texts: Sequence[str] = ()  # of the queries, which say what the tables' columns are called
     threads: int = 1
@@ -32,7 +32,7 @@ class DatasetSql:
 
     @cached_property
     def _views(self) -> dict[str, sql.View]:
-        return record_views.whole(self.folder, self.own_variables)
+        return record_views.whole(self.folder, self.user_variables)
 
     def whole(self) -> sql.Session:
         """For a label, which sees each result as it was last revised."""

@@ -10,7 +10,9 @@ from icubench.core.files import atomic
 from icubench.core.parallel import streamed
 from icubench.core.schemas import KEY
 
-_STAYS_PER_PASS, _BATCH, _ROWS_PER_GROUP = 4000, 2048, 1 << 18
+_STAYS_PER_PASS = 4000
+_BATCH = 2048
+_ROWS_PER_GROUP = 1 << 18
 
 
 def write_sorted_part(path: Path, rows: pl.DataFrame) -> None:

@@ -12,7 +12,7 @@ from icubench.clinical import urine
 from icubench.clinical.events import gathered, with_hours
 from icubench.clinical.urine import KIDNEY_INPUTS
 from icubench.config.sources import adapter_of
-from icubench.config.variables import IN_EVERY_DATASET, further_of
+from icubench.config.variables import IN_EVERY_DATASET, source_variables_of
 from icubench.core.events import write_events
 from icubench.core.files import atomic, write_json
 from icubench.core.parallel import each
@@ -52,10 +52,12 @@ def _doubts(stays: pl.DataFrame) -> Dropped:
 
 
 def build(tables: Path, out: Path, spec: ResampleSpec, threads: int) -> None:
-    choices, variables = spec.choices, dict(IN_EVERY_DATASET)
+    choices = spec.choices
+    variables = dict(IN_EVERY_DATASET)
     source = importlib.import_module(adapter_of(spec.source))
     shards = shards_of(tables)
-    learnt, further = shards[0].about, further_of(spec.source)
+    learnt = shards[0].about
+    of_source = source_variables_of(spec.source)
     with atomic(out / "events") as folder:
         # Patient rows stay inside the results, where the next run clears what a kill has left.
         scratch = folder / "hourly"
@@ -66,8 +68,9 @@ def build(tables: Path, out: Path, spec: ResampleSpec, threads: int) -> None:
             parts = records.parts()
             stays, worked_out = derived(records.stays, parts, variables)
             parts += worked_out
-            done, stored = resample(stays, parts, choices), parts
-            for name in further:
+            done = resample(stays, parts, choices)
+            stored = parts
+            for name in of_source:
                 its = source.read_further(shard, choices, name)
                 stored, done.hourly = with_further(stored, done.hourly, its, name, records.dropped)
             write_events(folder / f"{shard.number}.parquet", stored, stored[0].clear())
@@ -88,13 +91,13 @@ def build(tables: Path, out: Path, spec: ResampleSpec, threads: int) -> None:
     dropped += _strays(tables) + _doubts(stays)
     for note in notes(dropped):
         log.warning("%s: %s. See %s.", spec.name, note, out / "quality.csv")
-    coverage = coverage_table(out / "hourly.parquet", dropped, further)
+    coverage = coverage_table(out / "hourly.parquet", dropped, of_source)
     for name, warning in coverage.filter(pl.col("warning") != "never measured").select("variable", "warning").rows():
         log.warning("%s, %s: %s", spec.name, name, warning)
     write_parquet(out / "stays.parquet", stays)
     write_csv(out / "quality.csv", quality_table(dropped))
     write_csv(out / "coverage.csv", coverage)
-    facts = {name: learnt.get(name) for name in ("version", "ordered_by", "temporal", "cultures", "supplied")}
+    facts = {name: learnt.get(name) for name in ("version", "ordered_by", "temporal", "cultures", "source_onsets")}
     about = {"name": spec.name, "source": spec.source, "max_hours": choices.max_hours}
     about["whole_stays"] = learnt.get("whole_stays", True)
     write_json(out / "dataset.json", {**about, **facts, "stays": stays.height})

@@ -49,7 +49,8 @@ def events(
     spec: OwnVariableSpec, session: sql.Session, stays: pl.DataFrame, dropped: Dropped
 ) -> Iterator[pl.DataFrame]:
     """In batches. The session is closed after the last."""
-    query, where = str(spec.variable.sql), f"{spec.file}, 'sql'"
+    query = str(spec.variable.sql)
+    where = f"{spec.file}, 'sql'"
     with session:
         # A span that has no end holds until the next, which may lie in any batch.
         for rows in [session.frame(query, where)] if spec.variable.span else session.batches(query, where):
@@ -64,7 +65,8 @@ def moments(stays: pl.DataFrame, grid: pl.DataFrame, whole: pl.LazyFrame) -> Ite
     valued = whole.select("stay_id", hour=hour).unique().collect(engine="streaming").join(grid, on=KEY, how="semi")
     possible = stays.filter(pl.col("impossible").is_null()).sort("admitted", "admission_time", "hospital_minute")
     possible = possible.select("stay_id", "patient_id", order=pl.int_range(pl.len()))
-    order, by_chance = pl.col("order"), (pl.col("order") * 7919 + pl.col("hour") * 104_729) ** 2 % 1_000_003
+    order = pl.col("order")
+    by_chance = (pl.col("order") * 7919 + pl.col("hour") * 104_729) ** 2 % 1_000_003
     for hours, preferred in (
         (valued, [order, pl.col("hour")]),
         (valued, [-order, pl.col("hour")]),
@@ -79,7 +81,9 @@ def moments(stays: pl.DataFrame, grid: pl.DataFrame, whole: pl.LazyFrame) -> Ite
 
 def _before(events: pl.LazyFrame, moments: pl.DataFrame) -> pl.DataFrame:
     """Sums of each hour's events up to the cut, those before the admission too: other SQL can read them."""
-    cut, end, value = pl.col("cut"), pl.col("end_minute"), pl.col("value")
+    cut = pl.col("cut")
+    end = pl.col("end_minute")
+    value = pl.col("value")
     known = events.join(moments.lazy(), on="stay_id").filter(pl.col("known_minute") < cut)
     hours = known.group_by("stay_id", "cut", hour=pl.col("known_minute") // 60).agg(
         pl.col("value", "minute", "known_minute").cast(pl.Float64).sum(),

@@ -36,7 +36,9 @@ _ROWS_PER_PASS = 10_000_000
 
 class _Variable:
     def __init__(self, spec: OwnVariableSpec, data: Path, threads: int) -> None:
-        self.spec, self.data, self.threads = spec, data, threads
+        self.spec = spec
+        self.data = data
+        self.threads = threads
         self.stays = pl.read_parquet(data / "stays.parquet", glob=False)
         self.grid = pl.read_parquet(data / "hourly.parquet", columns=KEY, glob=False)
         self.dropped: Dropped = Counter()
@@ -44,12 +46,16 @@ class _Variable:
 
     def from_rows(self, places: Places, scratch: Path) -> Iterator[pl.DataFrame]:
         """The source reads its files again, for this variable alone."""
-        spec, name = self.spec, self.spec.name
+        spec = self.spec
+        name = self.spec.name
         if spec.extract is None:
             return
-        dataset, variables, alias = spec.extract.located(places), catalog(name), read_as(name)
+        dataset = spec.extract.located(places)
+        variables = catalog(name)
+        alias = read_as(name)
         extract(dataset, scratch, Budget(spec.extract.shards, self.threads), name)
-        adapter, shards = importlib.import_module(adapter_of(dataset.source)), shards_of(scratch)
+        adapter = importlib.import_module(adapter_of(dataset.source))
+        shards = shards_of(scratch)
 
         def work(shard: Shard) -> tuple[pl.DataFrame, pl.DataFrame, Dropped]:
             records = adapter.read(shard, spec.choices, variables)
@@ -70,14 +76,16 @@ class _Variable:
         self.dropped += counts
 
     def from_sum(self) -> Iterator[pl.DataFrame]:
-        name, variable = self.spec.name, self.spec.variable
+        name = self.spec.name
+        variable = self.spec.variable
         self.charted.append(with_sum_charted(self.stays, name, variable).filter(charts(name))["stay_id"])
         for path in sorted((self.data / "events").glob("*.parquet")):
             weights = variable.sum_of or {}
             yield weighted_sum(read_events(path, list(weights)), weights)
 
     def write(self, path: Path, parts: Iterable[pl.DataFrame]) -> None:
-        name, replaced = self.spec.name, pl.col("replaced_minute").is_not_null()
+        name = self.spec.name
+        replaced = pl.col("replaced_minute").is_not_null()
         named = pl.when(replaced).then(pl.lit(name + SUPERSEDED)).otherwise(pl.lit(name))
         nothing = pl.DataFrame(schema={"stay_id": self.stays["stay_id"].dtype, **EVENTS})
         rows = (complete(part.with_columns(variable=pl.lit(name))).with_columns(variable=named) for part in parts)
@@ -85,7 +93,8 @@ class _Variable:
 
     def column(self, path: Path, grid: pl.DataFrame) -> pl.Series:
         """A share of the stays at a time, so that memory does not grow with the number of events."""
-        events, stay = pl.scan_parquet(path, glob=False), pl.col("stay_id")
+        events = pl.scan_parquet(path, glob=False)
+        stay = pl.col("stay_id")
         passes = max(1, math.ceil(events.select(pl.len()).collect().item() / _ROWS_PER_PASS))
         column = pl.repeat(None, grid.height, dtype=pl.Float64, eager=True)
         charted = grid["stay_id"].is_in(pl.concat(self.charted).implode())
@@ -114,8 +123,10 @@ class _Variable:
 def build(spec: OwnVariableSpec, places: Places, events: Path, threads: int) -> None:
     """`events` is results/data/{dataset}/variables/{name}/events.parquet."""
     out = events.parent
-    data, variable = out.parents[1], spec.variable
-    job, scratch = _Variable(spec, data, threads), out / ".partial.scratch"
+    data = out.parents[1]
+    variable = spec.variable
+    job = _Variable(spec, data, threads)
+    scratch = out / ".partial.scratch"
     # Patient rows stay inside the results, where the next run clears what a kill has left.
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)

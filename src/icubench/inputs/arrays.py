@@ -129,7 +129,8 @@ class PooledArrays:
         return set().union(*(part.recorded() for part in self.parts))
 
     def history(self, kind: str, rows: np.ndarray) -> np.ndarray | None:
-        owner, found = np.searchsorted(self.starts, rows, "right") - 1, []
+        owner = np.searchsorted(self.starts, rows, "right") - 1
+        found = []
         for number, part in enumerate(self.parts):
             if (taken := part.history(kind, rows[owner == number] - self.starts[number])) is None:
                 return None
@@ -143,7 +144,8 @@ class PooledArrays:
 
 def _without_outliers(name: str) -> pl.Expr:
     low, high = VARIABLES[name].plausible
-    margin, value = np.nan_to_num(RANGE_MARGIN * (high - low), posinf=0), pl.col(name)
+    margin = np.nan_to_num(RANGE_MARGIN * (high - low), posinf=0)
+    value = pl.col(name)
     return pl.when(value.is_between(low - margin, high + margin)).then(value).cast(pl.Float32)
 
 
@@ -161,10 +163,11 @@ def begin_array(stream: BinaryIO, kind: str, shape: tuple[int, int]) -> None:
 
 
 def write_arrays(hourly: Path, stays: Path, folder: Path, variables: tuple[str, ...] = PULSE) -> None:
-    table, hourly_count = pl.scan_parquet(hourly, glob=False), len(hourly_of(variables))
+    table = pl.scan_parquet(hourly, glob=False)
+    hourly_count = len(hourly_of(variables))
     timed = [name for name in variables if name not in ("age", "sex")]
-    for name in set(timed).difference(table.collect_schema()):
-        raise InputError(f"{hourly} has no column '{name}'. Delete it, and the next run makes it again.")
+    if lacking := set(timed).difference(table.collect_schema()):
+        raise InputError(f"{hourly} has no column '{min(lacking)}'. Delete it, and the next run makes it again.")
     index = table.group_by("stay_id", maintain_order=True).agg(hours=pl.len().cast(pl.Int64)).collect()
     index = index.with_columns(first_row=pl.col("hours").cum_sum() - pl.col("hours"))
     people = pl.read_parquet(stays, glob=False).select("stay_id", "age", sex=pl.col("sex") == "Male")

@@ -71,7 +71,8 @@ def draw_weighted(samples: pl.DataFrame, draws: int, stays: int, windows: int, s
     chances = _inclusion_probabilities(_equal_classes(is_case, np.sqrt(np.where(is_case, positives, counts))), wanted)
     fold = test["fold"].to_numpy()[starts] if "fold" in test.columns else np.zeros(len(counts))
     order = np.lexsort((generator.random(len(counts)), fold, is_case))
-    rows, weights = [], []
+    rows = []
+    weights = []
     for stay in np.sort(order[_systematic(chances[order], generator)]):
         own = positive[starts[stay] : starts[stay] + counts[stay]]
         within = _inclusion_probabilities(_equal_classes(own, np.ones(len(own))), windows)
@@ -84,7 +85,8 @@ def draw_weighted(samples: pl.DataFrame, draws: int, stays: int, windows: int, s
 
 def draw_validation_samples(shuffled: pl.DataFrame, whole: pl.DataFrame, size: int) -> pl.DataFrame:
     """The first rows of either class, half of them positive if so many are, weighted back to `whole`."""
-    positives, negatives = shuffled.filter(label=1), shuffled.filter(label=0)
+    positives = shuffled.filter(label=1)
+    negatives = shuffled.filter(label=0)
     positives = positives.head(max(size // 2, size - len(negatives)))
     drawn = pl.concat([positives, negatives.head(size - len(positives))])
     return _weighted_back(drawn.with_columns(weight=1.0), whole).sort(KEY)

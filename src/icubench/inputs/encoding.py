@@ -39,7 +39,8 @@ def _training_rows(train: HourlySamples) -> tuple[np.ndarray, np.ndarray]:
     hours = np.zeros(len(first_row), np.int64)
     np.maximum.at(hours, stay, train.hour + 1)
     step = -(-int(hours.sum()) // MAX_STATISTICS_ROWS)
-    position, ends = np.arange(0, hours.sum(), step), np.cumsum(hours)
+    position = np.arange(0, hours.sum(), step)
+    ends = np.cumsum(hours)
     return position + (first_row + hours - ends)[np.searchsorted(ends, position, "right")], first_row + hours - 1
 
 
@@ -76,14 +77,19 @@ class Encoder:
             centres, spreads, kept = _trend_statistics(train)
             return cls(train.window_hours, False, centres, centres, spreads, [], train.variables, kept)
         rows, last_rows = _training_rows(train)
-        (values, missing), (last_values, _) = train.arrays.take(rows), train.arrays.take(last_rows)
-        fill, mean, scale = [], [], []
+        (values, missing) = train.arrays.take(rows)
+        (last_values, _) = train.arrays.take(last_rows)
+        fill = []
+        mean = []
+        scale = []
         for column, name in enumerate(train.variables):
             if name not in STATIC:
-                seen, centre = values[~missing[:, column], column], np.median
+                seen = values[~missing[:, column], column]
+                centre = np.median
             else:
                 seen = last_values[:, column]
-                seen, centre = seen[~np.isnan(seen)], np.median if name == "sex" else np.mean  # type: ignore[assignment]
+                seen = seen[~np.isnan(seen)]
+                centre = np.median if name == "sex" else np.mean  # type: ignore[assignment]
             fill.append(float(centre(seen.astype(np.float64))) if len(seen) else _typical(name))
             filled = np.nan_to_num(values[:, column].astype(np.float64), nan=fill[-1])
             mean.append(float(filled.mean()))
@@ -99,7 +105,8 @@ class Encoder:
             return numbers + [("rhythm_recent_6h", rhythm) for rhythm in self.rhythms]
         if self.trends is not None:
             return list(map(trend_columns(self.variables).__getitem__, self.trends))
-        lags, hourly = range(self.window_hours - 1, -1, -1), hourly_of(self.variables)
+        lags = range(self.window_hours - 1, -1, -1)
+        hourly = hourly_of(self.variables)
         window = [(name, f"{detail}_{lag}h_ago") for detail in ("value", "missing") for lag in lags for name in hourly]
         static = [(name, "value") for name in self.variables if name in STATIC]
         return window + static + (summary_columns(self.variables) if self.whole_stay else [])
@@ -154,7 +161,8 @@ class Features:
             progress.reach(rows.stop)
 
     def rows(self, at: Rows) -> np.ndarray:
-        samples, encoder = self.samples, self.encoder
+        samples = self.samples
+        encoder = self.encoder
         if isinstance(samples, DosSamples):
             facts = samples.facts[at]
             numbers = facts.select(DOS_NUMBERS).to_numpy().astype(np.float32)
@@ -166,7 +174,8 @@ class Features:
         if isinstance(at, slice) and len(samples) > LARGE_SPLIT:  # a pass in order does not come back to its rows
             samples.arrays.release()
         values = encoder.filled(values)
-        count, hourly = len(values), missing.shape[-1]
+        count = len(values)
+        hourly = missing.shape[-1]
         parts = [values[:, :, :hourly].reshape(count, -1), missing.reshape(count, -1), values[:, -1, hourly:]]
         if encoder.whole_stay:
             parts.append(

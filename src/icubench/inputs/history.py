@@ -10,12 +10,12 @@ NEVER_MEASURED_HOURS = 200
 
 
 def summary_columns(variables: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [
-        *((name, summary) for summary in PER_VARIABLE for name in hourly_of(variables)),
-        *(("urine", f"ml_per_kg_h_{hours}h") for hours in URINE_HOURS if {"urine", "weight"} <= set(variables)),
-        *[("crea", "over_min")] * ("crea" in variables),
-        ("hour", "since_admission"),
-    ]
+    found = [(name, summary) for summary in PER_VARIABLE for name in hourly_of(variables)]
+    if "urine" in variables and "weight" in variables:
+        found += [("urine", f"ml_per_kg_h_{hours}h") for hours in URINE_HOURS]
+    if "crea" in variables:
+        found.append(("crea", "over_min"))
+    return [*found, ("hour", "since_admission")]
 
 
 def summarise(

@@ -7,7 +7,8 @@ from icubench.core.variables import DOS_NUMBERS
 from icubench.inputs.samples import DosSamples, Samples
 
 MOST_CANDIDATES = 100_000
-_BATCH, _QUERIES = 2048, 64
+_BATCH = 2048
+_QUERIES = 64
 
 
 def _described(samples: Samples) -> np.ndarray:
@@ -51,8 +52,10 @@ class Neighbours:
 
     def nearest(self, samples: Samples, patients: pl.Series, count: int) -> list[list[int]]:
         """For each sample, up to `count` candidates, the nearest first: each of another patient, and none its own."""
-        points, own = self._ranks(_described(samples)) / self._spread, patients.cast(pl.String).to_numpy()
-        lengths, found = (self._points**2).sum(axis=1), []
+        points = self._ranks(_described(samples)) / self._spread
+        own = patients.cast(pl.String).to_numpy()
+        lengths = (self._points**2).sum(axis=1)
+        found = []
         for start in range(0, len(points), _QUERIES):
             at = slice(start, start + _QUERIES)
             # Rounded, so that the last bits of a product break no tie: another example is another prompt to pay for.

@@ -47,19 +47,22 @@ class HourlySamples:
         found = keys.select(KEY).join(arrays.stays, on="stay_id", how="left", maintain_order="left")
         if not (found["hour"] < found["hours"]).fill_null(False).all():
             raise ValueError("a sample lies outside the hourly table")
-        first_row, hour = found["first_row"].to_numpy(), found["hour"].to_numpy()
+        first_row = found["first_row"].to_numpy()
+        hour = found["hour"].to_numpy()
         return cls(found.select(KEY), arrays, first_row, hour, window_hours, _patients(keys))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         arrays = PooledArrays(tuple(part.arrays for part in parts))
         first_row = np.concatenate([part.first_row + start for part, start in zip(parts, arrays.starts, strict=False)])
-        hour, window = np.concatenate([part.hour for part in parts]), min(part.window_hours for part in parts)
+        hour = np.concatenate([part.hour for part in parts])
+        window = min(part.window_hours for part in parts)
         return cls(_joined_keys(parts), arrays, first_row, hour, window, _joined_patients(parts))
 
     def followed_by(self, other: Self) -> Self:
         """`other` is of the same datasets, and of other patients."""
-        first_row, hour = np.r_[self.first_row, other.first_row], np.r_[self.hour, other.hour]
+        first_row = np.r_[self.first_row, other.first_row]
+        hour = np.r_[self.hour, other.hour]
         both = [self, other]
         return replace(self, keys=_joined_keys(both), first_row=first_row, hour=hour, patient=_joined_patients(both))
 
@@ -75,7 +78,9 @@ class HourlySamples:
 
     def take(self, indices: ArrayLike) -> Self:
         at = np.asarray(indices, dtype=np.int64)
-        first_row, hour, patient = self.first_row[at], self.hour[at], self.patient[at]
+        first_row = self.first_row[at]
+        hour = self.hour[at]
+        patient = self.patient[at]
         return replace(self, keys=self.keys[at], first_row=first_row, hour=hour, patient=patient)
 
     def _gather(self, first_row: np.ndarray, hours: np.ndarray, outside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,11 +39,13 @@ class Stays:
         """Over the last `hours`, or the stay so far."""
         if hours is None:
             return next(each for length, each in self.doubling(series, combine) if length > self._last_hour)
-        result, covered = None, 0
+        result = None
+        covered = 0
         for length, each in self.doubling(series, combine):
             if hours & length:
                 part = self.earlier(each, covered, 0 if combine is np.add else np.nan) if covered else each
-                result, covered = part if result is None else combine(result, part), covered + length
+                result = part if result is None else combine(result, part)
+                covered = covered + length
             if result is not None and covered == hours:
                 return result
         raise AssertionError

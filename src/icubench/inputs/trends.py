@@ -20,7 +20,8 @@ _LARGEST = float(np.finfo(np.float16).max)
 
 def _of_every_variable(stays: Stays, names: list[str]) -> Iterator[Block]:
     at = list(map(stays.variables.index, names))
-    now, measured = stays.values[at], stays.measured[at]
+    now = stays.values[at]
+    measured = stays.measured[at]
     counted = measured.astype(np.float32)
     count = stays.over(counted, np.add)
     yield names, "hours_since", stays.hours_since(measured)
@@ -36,7 +37,8 @@ def _of_every_variable(stays: Stays, names: list[str]) -> Iterator[Block]:
 def _of_frequent_ones(stays: Stays, names: list[str]) -> Iterator[Block]:
     at = list(map(stays.variables.index, names))
     now = stays.values[at]
-    known, level = (~np.isnan(now)).astype(np.float32), np.nan_to_num(now).astype(np.float64)
+    known = (~np.isnan(now)).astype(np.float32)
+    level = np.nan_to_num(now).astype(np.float64)
     means = {}
     for hours in _WINDOWS:
         count = stays.over(known, np.add, hours)

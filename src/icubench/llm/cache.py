@@ -32,7 +32,8 @@ class AnswerCache:
         self._journal = Journal(self.folder, FORMAT_VERSION)
 
     def load(self) -> None:
-        self.answers, self.spent = {}, 0.0
+        self.answers = {}
+        self.spent = 0.0
         for path in journal_files(self.folder):
             with path.open("rb") as lines:
                 damaged = sum(not self._read(line, path) and line.endswith(b"\n") for line in lines)

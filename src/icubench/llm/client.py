@@ -43,7 +43,9 @@ class Client:
     def __init__(
         self, name: str, spec: LlmSpec, site: Site, backend: Backend | None = None, cache: AnswerCache | None = None
     ) -> None:
-        self.name, self.spec, self.site = name, spec, site
+        self.name = name
+        self.spec = spec
+        self.site = site
         self.cache = cache or AnswerCache(site.cache, str(spec.model))
         self.new_calls = 0
         self.new_cost: float | None = 0.0
@@ -147,7 +149,8 @@ class Client:
             del self.cache.pending[key]
 
     async def _call_with_retries(self, key: str, request: Request, on_send: Callable[[Request], None] | None) -> Reply:
-        retry, answers_before = 0, self.new_calls
+        retry = 0
+        answers_before = self.new_calls
         while True:
             try:
                 return await self._call(key, request, on_send)
@@ -190,7 +193,8 @@ class Client:
         await asyncio.wait([self._started])
         self._raise_if_stopped()
         backend = self._started.result()
-        price, max_tokens = self.spec.known_price, request.sampling["max_tokens"]
+        price = self.spec.known_price
+        max_tokens = request.sampling["max_tokens"]
         at_most = price.of(request.size + TEMPLATE_TOKENS, max(max_tokens, self.overrun_tokens)) if price else 0.0
         await self._wait_for_turn(at_most, tokens=request.size // 2 + max_tokens)
         if on_send:

@@ -12,7 +12,8 @@ _PIECE = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]+(?![^\W\d_])")
 
 
 def was_cut(request: Request, reply: Reply) -> bool:
-    tokens, text = reply.tokens_in or 0, request.text
+    tokens = reply.tokens_in or 0
+    text = request.text
     context = next((size for size in _CONTEXTS if abs(tokens - size) <= 4), 0)
     if context > SMALL_COUNT and tokens < len(_PIECE.findall(text)):
         return True

@@ -60,7 +60,8 @@ class Journal:
     """New owner-only files in `folder`. A file is created at the first record, and again after a failed write."""
 
     def __init__(self, folder: Path, format_version: int) -> None:
-        self.folder, self.format_version = folder, format_version
+        self.folder = folder
+        self.format_version = format_version
         self._descriptors: list[int] = []
         self._ends_in_a_whole_line = False
 

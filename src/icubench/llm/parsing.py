@@ -64,14 +64,17 @@ def parse(text: str, schema: Schema, passed_over: list[Any] | None = None) -> di
 
 def _objects(text: str) -> Iterator[dict[str, Any] | None]:
     """Each outermost object in order, with None for one that begins and cannot be read. No text is read twice."""
-    decoder, at, count = json.JSONDecoder(strict=False), 0, 0
+    decoder = json.JSONDecoder(strict=False)
+    at = 0
+    count = 0
     while start := _OBJECT_START.search(text, at):
         if (count := count + 1) > MAX_OBJECTS:
             raise InvalidAnswer("unreadable")
         try:
             found, at = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            found, at = None, error.pos
+            found = None
+            at = error.pos
         except (ValueError, RecursionError):  # thousands of digits or of levels
             raise InvalidAnswer("unreadable") from None
         yield found if _within_depth(found, MAX_DEPTH) else None

@@ -12,7 +12,8 @@ _MOST_ERROR = 1e-3  # of the product below: float32 is off by about 1e-5, and bf
 @contextmanager
 def _precision(name: str) -> Iterator[None]:
     products = torch.backends.mkldnn.matmul
-    before, products.fp32_precision = products.fp32_precision, name
+    before = products.fp32_precision
+    products.fp32_precision = name
     try:
         yield
     finally:

@@ -22,19 +22,21 @@ def no_bolder_than_the_first(scores: np.ndarray) -> np.ndarray:
 
 
 def adapt(
-    recipe: Recipe, moved: FittedModel, local: FittedModel, train: Labelled, val: Labelled, threads: int
+    recipe: Recipe, transferred: FittedModel, local: FittedModel, train: Labelled, val: Labelled, threads: int
 ) -> list[tuple[float, FittedModel]]:
     """Models, each with the weight of its output's log-odds. `local` was fitted from scratch on `train` and `val`."""
     learnt = [local]
-    if moved.model.can_go_on:
-        further = replace(recipe, params=moved.about["params"], max_train_rows=recipe.max_train_rows or MOST_ROWS)
-        learnt.append(fit(further, train, val, threads, is_member=True, start=moved))
+    if transferred.model.has_warm_start:
+        warm_start = replace(
+            recipe, params=transferred.about["params"], max_train_rows=recipe.max_train_rows or MOST_ROWS
+        )
+        learnt.append(fit(warm_start, train, val, threads, is_member=True, start=transferred))
     learnt = [each for each in learnt if each.status == "ok"]
     if not learnt:
-        return [(1.0, moved)]
+        return [(1.0, transferred)]
     cases = sum(len(np.unique(samples.patient[labels == 1])) for samples, labels in (train, val))
     shares = np.r_[EVEN_AT, np.full(len(learnt), cases / len(learnt))] / (EVEN_AT + cases)
-    models = [moved, *learnt]
+    models = [transferred, *learnt]
     if not len(val):
         return list(zip(shares.tolist(), models, strict=True))
     scores = np.column_stack([log_odds(each.output(val.samples)) for each in models])

@@ -15,7 +15,8 @@ def shares_near(
     weights = weights * len(np.unique(patient[targets == 1])) / (weights @ targets)
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        score, away = scores @ point[:-1] + point[-1], point[:-1] - prior
+        score = scores @ point[:-1] + point[-1]
+        away = point[:-1] - prior
         residual = weights * (logistic(score) - targets)
         value = weights @ (np.logaddexp(0, score) - targets * score) + PULL * away @ away
         return value, np.r_[residual @ scores + 2 * PULL * away, residual.sum()]

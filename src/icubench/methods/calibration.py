@@ -7,10 +7,12 @@ import numpy as np
 
 from icubench.inputs.labelled import Labelled
 
-_EDGE, _WIDEST_EDGE = 1e-7, 0.005
+_EDGE = 1e-7
+_WIDEST_EDGE = 0.005
 # The prior on the level and on the logarithm of the slope is Student's t. Few events leave both near what is expected,
 # and its heavy tails let go where the output is plainly on another scale.
-_PRIOR_SCALE, _PRIOR_FREEDOM = 0.2, 3
+_PRIOR_SCALE = 0.2
+_PRIOR_FREEDOM = 3
 _LOG_SLOPES = (-6, 6)
 Line = tuple[float, float]  # slope and offset
 
@@ -93,7 +95,8 @@ class Calibration:
         edge = _edge_of(output)
         if not len(held_out):
             return cls(1.0, expected_offset, edge)
-        weights, labels = by_patients(held_out), held_out.labels
+        weights = by_patients(held_out)
+        labels = held_out.labels
         expected = log_odds(output, edge) + expected_offset
         # Turning about this score leaves the mean risk nearly as it is, so that the two priors do not interfere.
         information = weights * logistic(expected) * logistic(-expected)
@@ -101,7 +104,8 @@ class Calibration:
         centred = expected - pivot
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-            slope, level = np.exp(point[0]), point[1]
+            slope = np.exp(point[0])
+            level = point[1]
             score = pivot + level + slope * centred
             residual = weights * (logistic(score) - labels)
             spread = _PRIOR_FREEDOM * _PRIOR_SCALE**2 + point**2

@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 def blend(scores: np.ndarray, rows: Labelled) -> tuple[np.ndarray, np.ndarray, float]:
     """From held-out log-odds [sample, member]: each member's share, and the slopes and offset of the blend."""
     judged = rows.by_utility()
-    targets, weights = judged.labels, judged.weights_or_ones
+    targets = judged.labels
+    weights = judged.weights_or_ones
     slopes, offsets = np.array([platt_line(own, targets, weights) for own in scores.T]).T
     equal = np.full(scores.shape[1], 1 / scores.shape[1])
     shares = shares_near(equal, scores * slopes + offsets, targets, weights, rows.samples.patient)
@@ -45,7 +46,8 @@ class Ensemble(Model):
         self.learn(Labelled(train.samples, labels), Labelled(val.samples, val_labels), train.encoder)
 
     def learn(self, train: Labelled, val: Labelled, encoder: Encoder) -> tuple[Labelled, np.ndarray]:
-        rows, names = all_rows(train, val), list(self.params["members"])
+        rows = all_rows(train, val)
+        names = list(self.params["members"])
         fold = inner_folds(rows, self.params, self.context.seed)
         scores = np.empty((len(rows), len(names)))
         self.members: dict[str, list[FittedModel]] = {name: [] for name in names}
@@ -80,8 +82,11 @@ class Ensemble(Model):
                 fitted.save(folder / "members" / name / str(number))
 
     def load(self, folder: Path) -> None:
-        stored, threads = read_json(folder / "blend.json"), self.context.threads
-        self.shares, self.slopes, self.offset = stored["shares"], stored["slopes"], stored["offset"]
+        stored = read_json(folder / "blend.json")
+        threads = self.context.threads
+        self.shares = stored["shares"]
+        self.slopes = stored["slopes"]
+        self.offset = stored["offset"]
         self.members = {
             name: [FittedModel.load(folder / "members" / name / str(at), threads) for at in range(stored["folds"])]
             for name in self.slopes

@@ -70,7 +70,8 @@ def fit_member(spec: MemberSpec, folder: Path, threads: int, key: str) -> None:
 
 def predict(spec: PredictSpec, predictions: Path, threads: int, key: str) -> None:
     """Each fold's model scores its own samples. One model from elsewhere scores all."""
-    cohort, folder = Cohort.from_spec(spec.cohort), Path(spec.model)
+    cohort = Cohort.from_spec(spec.cohort)
+    folder = Path(spec.model)
     is_one_model = (folder / "model.json").exists()
     parts = [cohort] if is_one_model and not cohort.is_drawn_by_fold(spec.test_set) else cohort.folds()
     scored = [predicted(load_for(folder, part, threads), part, spec.test_set) for part in parts]

@@ -46,7 +46,8 @@ def inner_folds(rows: Labelled, params: dict[str, int], seed: int) -> np.ndarray
 def fit_member(
     recipe: Recipe, rows: Labelled, fold: np.ndarray, part: int, threads: int, checkpoints: Path | None
 ) -> Member:
-    rest, held_out = rows.take(np.flatnonzero(fold != part)), rows.take(np.flatnonzero(fold == part))
+    rest = rows.take(np.flatnonzero(fold != part))
+    held_out = rows.take(np.flatnonzero(fold == part))
     fitted = fit(replace(recipe, seed=recipe.seed * 100 + part), rest, held_out, threads, checkpoints, is_member=True)
     return Member(fitted, fitted.output(held_out.samples) if fitted.status == "ok" else np.empty(0))
 

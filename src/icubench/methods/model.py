@@ -43,7 +43,7 @@ class Model(ABC):
     packages: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what `fit` has to say beside the score. They are published, so they hold no counts
     takes_weights = False  # whether `fit` heeds `Features.weights`
-    can_go_on = False  # whether `fit` heeds `start`
+    has_warm_start = False  # whether `fit` heeds `start`
     start: Any = None  # a fitted model of the same kind and parameters, to go on from
     gives_risks = (
         False  # true for a kind so simple that it is calibrated by its fit, on far more than the held-out part

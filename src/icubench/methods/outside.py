@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 
 
 def _read(path: Path, ids: pl.Series) -> pl.DataFrame:
-    rows, probability = with_hours(path, read_keyed(path, ids, "hour", "probability")), number("probability")
+    rows = with_hours(path, read_keyed(path, ids, "hour", "probability"))
+    probability = number("probability")
     refuse(
         path, rows.filter(probability.is_between(0, 1).ne_missing(True)), "probability", "Give a number from 0 to 1."
     )
@@ -41,7 +42,8 @@ def take_predictions(
     given = _read(path, cohort.table["stay_id"].unique())
     samples = cohort.folder / cohort.task / "samples.parquet"
     lacking = wanted.join(given, on=KEY, how="anti", maintain_order="left")
-    for stay, hour in lacking.head(1).rows():
+    if lacking.height:
+        stay, hour = lacking.row(0)
         raise InputError(
             f"{path} lacks {lacking.height:,} of the {wanted.height:,} {split} samples, such as stay {stay} at hour "
             f"{hour}. Score every {split} sample of {samples}, or limit the model file's 'datasets'."

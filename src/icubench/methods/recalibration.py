@@ -21,7 +21,8 @@ def write_recalibrated(spec: PredictSpec, plain: Path, validation: Path, predict
 
 def _recalibrated(table: pl.DataFrame, fold: Cohort, seen: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Any]]:
     """The predictions in `table` as risks and decisions, and how they were made from the validation samples `seen`."""
-    probability, val = seen["probability"].to_numpy(), fold.labelled(seen)
+    probability = seen["probability"].to_numpy()
+    val = fold.labelled(seen)
     line = Calibration.fit(probability, val)
     threshold = 0.5 if fold.traits.is_balanced else line.risk_at(choose_threshold(probability, val, line, fold.metric))
     risk = pl.Series(line.risk(table["probability"].to_numpy()), nan_to_null=True)
@@ -36,7 +37,8 @@ def recalibrate(plain: Path, validation: Path, cohort: Cohort, drawn: str, key: 
     if about.get("status", "ok") != "ok":
         return write_predictions(out, table, about)
     answers = read_predictions(validation).filter(status="ok").drop_nulls("probability")
-    parts, counts = [], []
+    parts = []
+    counts = []
     fits: list[dict[str, Any]] = []
     for fold in cohort.folds():
         asked = fold.test_rows(drawn)

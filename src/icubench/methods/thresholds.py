@@ -71,13 +71,16 @@ def choose_threshold(
     `training` is the output for some training samples, and their labels. They steady the share of alarms, and a model
     that has learnt them by heart gives few of them a score near the threshold, which the held-out ones then decide.
     """
-    risk, weights = calibration.risk(output), held_out.weights_or_ones
+    risk = calibration.risk(output)
+    weights = held_out.weights_or_ones
     if metric == "utility" and held_out.gains is not None and held_out.has_both_classes:
         return calibration.output_at(_where_alarms_pay(risk, held_out))
     if metric != "min_se_ppv":
         return _best_expected_mcc(output, risk, weights)
-    labels, weights = held_out.labels, weights / weights.mean()
+    labels = held_out.labels
+    weights = weights / weights.mean()
     if training:
-        output, labels = np.r_[output, training[0]], np.r_[labels, training[1]]
+        output = np.r_[output, training[0]]
+        labels = np.r_[labels, training[1]]
         weights = np.r_[weights, np.ones(len(training[1]))]
     return _as_many_alarms_as_positives(output, labels, weights)

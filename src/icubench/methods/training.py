@@ -102,14 +102,17 @@ def _calibration_and_threshold(
     """Every model gets its threshold by the same rule. Only a bundled kind's output is changed."""
     if recipe.balanced or best.output is None:
         return {"calibration": None, "threshold": 0.5}
-    held_out, output, training = best.held_out, best.output, None
+    held_out = best.held_out
+    output = best.output
+    training = None
     calibration = Calibration.fit(output, held_out, _correction_for_weights(recipe, best.model, train))
     if not len(held_out) or (recipe.metric == "min_se_ppv" and len(held_out) < len(train)):
         some = thin_at_random(train, min(rows_fitted, MOST_ROWS_FOR_THRESHOLD), recipe.seed)
         if len(held_out):
             training = fitted.output(some.samples), some.labels
         else:
-            held_out, output = some, fitted.output(some.samples)
+            held_out = some
+            output = fitted.output(some.samples)
     threshold = choose_threshold(output, held_out, calibration, recipe.metric, training)
     if best.model.gives_risks or recipe.kind not in KINDS:
         return {"calibration": None, "threshold": threshold}
@@ -128,11 +131,13 @@ def fit(
 ) -> FittedModel:
     """A member of a blend is not calibrated and has no threshold. A warm start keeps the preprocessing of `start`."""
     if start and start.encoder:
-        train, val = train.choosing(start.encoder.variables), val.choosing(start.encoder.variables)
+        train = train.choosing(start.encoder.variables)
+        val = val.choosing(start.encoder.variables)
     variables: tuple[str, ...] = PULSE
     hours = 0
     if isinstance(train.samples, HourlySamples):
-        variables, hours = train.samples.variables, train.samples.window_hours
+        variables = train.samples.variables
+        hours = train.samples.window_hours
     if isinstance(recipe.history, int):
         hours = recipe.history
 

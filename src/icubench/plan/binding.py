@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from icubench.config.sources import further_columns
+from icubench.config.sources import source_columns
 from icubench.config.tables import DATASET, OwnTables
 from icubench.config.variables import VARIABLES
 from icubench.core import queries, record_views, sql
@@ -50,9 +50,10 @@ def columns(
     """
     if sum(table.path.stat().st_size for table in tables.values()) > _MOST_BYTES:
         return None
-    own, faults = _read(tables, texts or [text]), []
+    own = _read(tables, texts or [text])
+    faults = []
     for ids, hospitals in (("bigint", "bigint"), ("bigint", "varchar"), ("varchar", "bigint"), ("varchar", "varchar")):
-        views = record_views.without_rows(variables, ids, hospitals, further_columns())
+        views = record_views.without_rows(variables, ids, hospitals, source_columns())
         typed = {name: rows.clear() for name, rows in own.items()}
         for name, rows in typed.items():
             if "stay_id" in rows.columns:

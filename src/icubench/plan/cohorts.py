@@ -74,7 +74,8 @@ class CohortPlan:
             content, path = read_named("models", name, f"{self._origins['models']}, 'models'")
             origin: object = path
             if name in self.config.overrides and content.get("kind") != "llm":
-                content, origin = overlay(content, self.config.overrides[name]), f"{path} with 'overrides.{name}'"
+                content = overlay(content, self.config.overrides[name])
+                origin = f"{path} with 'overrides.{name}'"
             kinds: dict[str, type[AnyModel]] = {"llm": LlmSpec, "predictions": PredictionsSpec}
             self._models[name] = validate(kinds.get(str(content.get("kind")), ModelSpec), content, origin)
         return self._models[name]
@@ -112,7 +113,8 @@ class CohortPlan:
 
     @cache
     def cohort(self, dataset: str, task: str, variables: Chosen = PULSE) -> CohortSpec:
-        spec, protocol = self.data.task(task), self.data.protocol(dataset)
+        spec = self.data.task(task)
+        protocol = self.data.protocol(dataset)
         by_protocol = spec.own_split.kind == "protocol" and not spec.traits.has_own_split
         return CohortSpec(
             dataset=dataset,
@@ -167,7 +169,8 @@ class CohortPlan:
 
     @job
     def draws(self, dataset: str, task: str) -> Job:
-        design, seed = self.data.protocol(dataset).small_test_set, self.data.split_seed(task)
+        design = self.data.protocol(dataset).small_test_set
+        seed = self.data.split_seed(task)
         return Job(
             "icubench.inputs.jobs.small_test_set",
             {"draws": paths.DRAWS},

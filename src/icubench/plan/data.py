@@ -10,7 +10,7 @@ from icubench.config.mapping import STANDARDS, mapping_of
 from icubench.config.protocols import Extraction, Protocol, load_protocol
 from icubench.config.reading import named_files as settings_files
 from icubench.config.sources import BUILT_IN, DATABASES, MAPPED, adapter_of, load_source, stager_of
-from icubench.config.variables import VARIABLES, Handed, further_of, read_as
+from icubench.config.variables import VARIABLES, Handed, read_as, source_variables_of
 from icubench.core import paths
 from icubench.core.digests import digest
 from icubench.core.errors import InputError, nearest
@@ -38,7 +38,7 @@ class Dataset:
         self.protocol = load_protocol(spec.protocol, f"dataset {spec.name}")
         if max_hours := spec.max_hours or (self.own and self.own.max_hours):
             self.protocol = self.protocol.model_copy(update={"max_hours": max_hours})
-        self.variables = (*BUNDLED, *further_of(spec.source))  # in its own events and hourly table
+        self.variables = (*BUNDLED, *source_variables_of(spec.source))  # in its own events and hourly table
         self.files: list[Path] = []
         if spec.path and self.is_public:
             self.files = [path for each in layout.require_tables(spec.folder, spec.source).values() for path in each]
@@ -120,8 +120,8 @@ class Dataset:
     @cached_property
     def reading(self) -> Any:
         """The settings by which its files are read."""
-        further = {name: read_as(name) for name in further_of(self.spec.source)}
-        return self.mapping and self.mapping.narrowed().model_dump(), self.own and self.own.model_dump(), further
+        of_source = {name: read_as(name) for name in source_variables_of(self.spec.source)}
+        return self.mapping and self.mapping.narrowed().model_dump(), self.own and self.own.model_dump(), of_source
 
     def places(self) -> dict[str, Any]:
         """Where the raw files are. No key holds it, so a moved folder reruns nothing."""
@@ -149,7 +149,8 @@ class DataPlan:
 
     def have_the_same_files(self, first: str, second: str) -> bool:
         """Of two datasets: one database, perhaps under two protocols. Other overlaps show only after extraction."""
-        one, other = self.dataset(first).spec, self.dataset(second).spec
+        one = self.dataset(first).spec
+        other = self.dataset(second).spec
         if first == second or one.source != other.source:
             return False
         if one.sets and other.sets and set(one.sets).isdisjoint(other.sets):

@@ -9,7 +9,9 @@ from icubench.run.job import Job, Output
 
 UNTRAINED = "none"
 OUTSIDE = "outside"  # the method of predictions made elsewhere
-ON_VALIDATION, RECALIBRATED = "+validation", "+recalibrated"  # what follows a method, for those predictions of it
+# What follows a method's name, for those predictions of it.
+ON_VALIDATION = "+validation"
+RECALIBRATED = "+recalibrated"
 POOL = "+"  # joins the datasets that one model is trained on
 
 

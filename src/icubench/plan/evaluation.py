@@ -19,13 +19,15 @@ from icubench.specs.evaluation import AggregateSpec, Curve, ImportanceSpec, Metr
 
 class EvaluationPlan:
     def __init__(self, plan: CohortPlan, fitted: FitPlan, entries: list[Entry]) -> None:
-        self._plan, self._fitted = plan, fitted
+        self._plan = plan
+        self._fitted = fitted
         self.entries = {entry.stem: entry for entry in entries}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in plan.cells))
 
     @job
     def evaluate(self, model: str, method: str, task: str, trained_on: str, dataset: str) -> Job:
-        plan, stem = self._plan, f"{model}/{method}/{task}/{trained_on}/{dataset}"
+        plan = self._plan
+        stem = f"{model}/{method}/{task}/{trained_on}/{dataset}"
         if stem not in self.entries:
             raise InputError(f"The config has no leaderboard row {stem}. Check 'models', 'tasks' and 'datasets'.")
         entry = self.entries[stem]
@@ -52,7 +54,8 @@ class EvaluationPlan:
 
     @job
     def importance(self, model: str, task: str, trained_on: str, dataset: str) -> Job:
-        plan, fitted = self._plan, self._fitted
+        plan = self._plan
+        fitted = self._fitted
         variables = fitted.variables(model, task, trained_on)
         return Job(
             "icubench.evaluation.importance.write_importance",
@@ -90,7 +93,9 @@ class EvaluationPlan:
         return self._plan.config.seeds > 1 and entry.method == "supervised" and entry.trained_on == entry.dataset
 
     def _row(self, entry: Entry) -> PlannedRow:
-        plan, dataset, task = self._plan, self._plan.datasets[entry.dataset], self._plan.tasks[entry.task]
+        plan = self._plan
+        dataset = self._plan.datasets[entry.dataset]
+        task = self._plan.tasks[entry.task]
         importance = self._importance(entry)
         return PlannedRow(
             **entry.names,
@@ -112,7 +117,9 @@ class EvaluationPlan:
 
     @job
     def aggregate(self) -> Job:
-        plan, fitted, entries = self._plan, self._fitted, self.entries.values()
+        plan = self._plan
+        fitted = self._fitted
+        entries = self.entries.values()
         pairs = combinations(sorted(self.datasets), 2) if plan.transfers else []
         involved = [{*entry.origins, entry.dataset} for entry in entries]
         compared = sorted({name for names in involved if len(names) > 1 for name in names})

@@ -47,7 +47,8 @@ class FitPlan(Recipes):
         return {tuning.params.llm for name, _, _ in self.fits + self.curves for tuning in self.tunings(name)}
 
     def _runs(self, names: list[str]) -> list[Run]:
-        runs, notes = [], self._plan.notes
+        runs = []
+        notes = self._plan.notes
         for name in names:
             for dataset, task in self._plan.cells_of(name):
                 if not self.learners(name, task):
@@ -100,7 +101,9 @@ class FitPlan(Recipes):
 
     def inputs(self, reading: Reading, datasets: str) -> dict[str, Needs]:
         """Of one dataset, or of a pool. Changing the small test set refits nothing."""
-        plan, task, names = self._plan, reading.task, datasets.split(POOL)
+        plan = self._plan
+        task = reading.task
+        names = datasets.split(POOL)
         histories = [history_name(*each) for each in reading.histories]
         return {
             "samples": [plan.samples(dataset, task) for dataset in names],
@@ -242,7 +245,8 @@ class FitPlan(Recipes):
 
     @job
     def day_zero(self, model: str, task: str, dataset: str) -> Job:
-        plan, origins = self._plan, self._adapted_from(model, task, dataset)
+        plan = self._plan
+        origins = self._adapted_from(model, task, dataset)
         # Another dataset may have given the model other variables.
         readings = [self.reading(model, task, each) for each in (dataset, *origins)]
         variables = choose(sorted({name for each in readings for name in each.variables}), model)

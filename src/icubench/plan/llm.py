@@ -75,7 +75,8 @@ class LlmJob:
 
 class LlmPlan:
     def __init__(self, plan: CohortPlan, fitted: FitPlan) -> None:
-        self._plan, self._fitted = plan, fitted
+        self._plan = plan
+        self._fitted = fitted
         self.settings = plan.config.llm
         for name in self.settings.overrides:
             find_file("models", name, "'llm.overrides'")
@@ -106,7 +107,8 @@ class LlmPlan:
         return llm_catalog.load_method(name)
 
     def _job(self, name: str) -> LlmJob:
-        plan, spec = self._plan, self.model(name)
+        plan = self._plan
+        spec = self.model(name)
         job = LlmJob(name, runtime=spec.runtime_minutes)
         with suppress(OSError):
             job.unanswered = job.unanswered_note.read_text(errors="replace")[:32]
@@ -211,7 +213,8 @@ class LlmPlan:
         ]
 
     def _variables(self, file: str, name: str, dataset: str) -> tuple[str, ...]:
-        method, available = self.method(name), self._plan.data.available(dataset)
+        method = self.method(name)
+        available = self._plan.data.available(dataset)
         if method.variables:
             return choose(method.variables, llm_catalog.origin_of(name), available)
         if method.data == "dos":
@@ -219,8 +222,11 @@ class LlmPlan:
         return choose(self.model(file).variables, f"config/models/{file}.yaml", available)
 
     def _add(self, job: LlmJob, spec: LlmSpec, name: str, task: str, trained_on: str, dataset: str) -> None:
-        plan, method, fitted = self._plan, self.method(name), self.method(name).needs_model
-        seats, variables = self._seats(job.name, spec, name), self._variables(job.name, name, dataset)
+        plan = self._plan
+        method = self.method(name)
+        fitted = self.method(name).needs_model
+        seats = self._seats(job.name, spec, name)
+        variables = self._variables(job.name, name, dataset)
         # Examples are another dataset's patients, and a fitted model's scores derive from them, so its rules hold too.
         self._check_privacy(method, seats, [dataset] if trained_on == UNTRAINED else [dataset, trained_on])
         models = {seated: self.model(seated) for names in seats.values() for seated in names}
@@ -277,7 +283,8 @@ class LlmPlan:
     @cache
     def _sees_hour(self, name: str) -> bool | None:
         """Every bundled prompt of an hourly task names the hours that it shows. What a user's own shows is unknown."""
-        method, own = self.method(name), Path("config/prompts")
+        method = self.method(name)
+        own = Path("config/prompts")
         is_changed = own.is_dir() and not own.samefile(bundled.CONFIG / "prompts")
         return method.data == "hourly" if method.is_bundled_code and not is_changed else None
 

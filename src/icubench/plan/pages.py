@@ -25,10 +25,14 @@ def _title(entry: Entry) -> str:
 
 class PagePlan:
     def __init__(self, plan: CohortPlan, fitted: FitPlan, llm: LlmPlan, evaluation: EvaluationPlan) -> None:
-        self._plan, self._fitted, self._llm, self._evaluation = plan, fitted, llm, evaluation
+        self._plan = plan
+        self._fitted = fitted
+        self._llm = llm
+        self._evaluation = evaluation
 
     def _pages(self, function: str, outputs: dict[str, str | list[str]]) -> Job:
-        plan, datasets = self._plan, self._evaluation.datasets
+        plan = self._plan
+        datasets = self._evaluation.datasets
         cohorts = [plan.data.cohort(*cell) for cell in plan.cells]
         described = ("about", "stays", "quality", "coverage")
         return Job(
@@ -89,7 +93,8 @@ class PagePlan:
 
     @job
     def cases(self) -> Job:
-        plan, fitted = self._plan, self._fitted
+        plan = self._plan
+        fitted = self._fitted
         entries = [entry for entry in self._evaluation.entries.values() if not entry.method.endswith(RECALIBRATED)]
         trees = {
             each: (each.model, each.task, each.trained_on, each.dataset) for each in entries if self._is_trees(each)

@@ -17,7 +17,8 @@ from icubench.plan.predictions import PredictionPlan
 from icubench.run.job import Job
 from icubench.run.terminal import span
 
-_MANY_JOBS, _JOBS_A_SECOND = 4000, 250
+_MANY_JOBS = 4000
+_JOBS_A_SECOND = 250
 
 
 class Plan(CohortPlan):

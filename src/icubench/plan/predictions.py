@@ -21,7 +21,9 @@ ON_VALIDATION_SPLIT = "+validation_split"  # all of it, which a fitted model can
 
 class PredictionPlan:
     def __init__(self, plan: CohortPlan, fitted: FitPlan, llm: LlmPlan) -> None:
-        self._plan, self._fitted, self._llm = plan, fitted, llm
+        self._plan = plan
+        self._fitted = fitted
+        self._llm = llm
         entries = [entry for run in fitted.fits for entry in self._of_fit(*run)]
         entries += llm.entries
         entries += [entry for name in plan.config.models for entry in self._made_elsewhere(name)]
@@ -32,7 +34,9 @@ class PredictionPlan:
                 plan.notes.append(f"'recalibrate': {name} is not in 'models'. {nearest(name, plan.config.models)}")
 
     def _of_fit(self, model: str, task: str, trained_on: str) -> Iterator[Entry]:
-        plan, fitted, origins = self._plan, self._fitted, trained_on.split(POOL)
+        plan = self._plan
+        fitted = self._fitted
+        origins = trained_on.split(POOL)
         for dataset in (dataset for dataset, served in plan.cells if served == task):
             is_transferred = dataset not in origins
             if is_transferred and not (plan.config.transfer or model in fitted.adapted):
@@ -104,7 +108,9 @@ class PredictionPlan:
 
     @job
     def predict(self, model: str, method: str, task: str, trained_on: str, dataset: str) -> Job:
-        plan, fitted, test_set = self._plan, self._fitted, self._samples_for(method)
+        plan = self._plan
+        fitted = self._fitted
+        test_set = self._samples_for(method)
         reading = fitted.reading(model, task, trained_on)
         if test_set is None and fitted.uses_folds(task, trained_on, dataset):
             folds = fitted.each_fold(
@@ -135,7 +141,8 @@ class PredictionPlan:
 
     @job
     def score(self, model: str, task: str, trained_on: str, dataset: str) -> Job:
-        plan, fitted = self._plan, self._fitted
+        plan = self._plan
+        fitted = self._fitted
         variables = fitted.variables(model, task, trained_on)
         return Job(
             "icubench.methods.jobs.score",

@@ -27,8 +27,8 @@ def require_permission(name: str, spec: LlmSpec, dataset: str, level: Level, set
     if is_local(spec, settings):
         return
     host = destination(spec)
-    for leave in settings.allow:
-        if (leave.dataset, leave.to.lower()) == (dataset, host) and leave.level in (level, "values"):
+    for permission in settings.allow:
+        if (permission.dataset, permission.to.lower()) == (dataset, host) and permission.level in (level, "values"):
             return
     what = "patient values" if level == "values" else "CARE's metadata (a risk category and feature names)"
     own = f" If {host} is your own machine, add it to 'llm.own_hosts'." if spec.endpoint else ""

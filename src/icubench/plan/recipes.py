@@ -125,7 +125,8 @@ class Recipes:
         return found
 
     def _max_epochs(self, name: str, trained_on: str) -> int | None:
-        model, limit = self.model(name), self._plan.config.max_epochs
+        model = self.model(name)
+        limit = self._plan.config.max_epochs
         if model.members or not self.is_network(name):
             return None
         if limit == "auto":
@@ -134,7 +135,8 @@ class Recipes:
         return model.max_epochs or limit
 
     def recipe(self, name: str, task: str, trained_on: str) -> Recipe:
-        config, model = self._plan.config, self.model(name)
+        config = self._plan.config
+        model = self.model(name)
         params = model.params | ({"module": model.module} if model.module else {})
         if model.is_tuned_llm:
             params["lookup"] = self.tunings(name)[0].lookup(task, trained_on)

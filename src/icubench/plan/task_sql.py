@@ -19,7 +19,8 @@ def check(task: TaskSpec, origin: str) -> None:
     for text in task.cohort_sql:
         binding.columns(text, f"{origin}, 'where'", VARIABLES, task.tables, task.sql)
     for key, column, in_words in _GIVES:
-        where, text = f"{origin}, '{key}'", getattr(task, key)
+        where = f"{origin}, '{key}'"
+        text = getattr(task, key)
         if not (text and (given := binding.columns(text, where, VARIABLES, task.tables, task.sql))):
             continue
         if not {"stay_id", column} <= given.keys():

@@ -51,7 +51,8 @@ class TaskPlan(VariablePlan):
         """`shares_models` says that some model learns from one dataset and is tested on another."""
         super().__init__(datasets)
         self._shares_models = shares_models
-        self.tasks, self.seed = tasks, seed
+        self.tasks = tasks
+        self.seed = seed
         self.task_notes: list[str] = []
         for name in tasks:
             self._check(name)
@@ -60,7 +61,9 @@ class TaskPlan(VariablePlan):
         return [dataset for dataset in self._datasets if not self.why_not(dataset, task)]
 
     def _check(self, name: str) -> None:
-        task, origin, serving = self.tasks[name], _origin(name), self._serving(name)
+        task = self.tasks[name]
+        origin = _origin(name)
+        serving = self._serving(name)
         for word in set(task.datasets or ()) - set(self._datasets):
             self.task_notes.append(f"{origin}, 'datasets': the config has no '{word}'. {nearest(word, self._datasets)}")
         by_id = {key: str(path) for key, path in _files(task).items()} | {"split.path": task.own_split.path or DATASET}
@@ -78,7 +81,8 @@ class TaskPlan(VariablePlan):
                 task_sql.check(each, origin)
 
     def why_not(self, dataset: str, task: str) -> str | None:
-        data, spec = self._datasets[dataset], self.tasks[task]
+        data = self._datasets[dataset]
+        spec = self.tasks[task]
         if dataset not in (spec.datasets or [dataset]):
             return "the task's 'datasets' does not list it"
         if spec.sources and set(spec.sources).isdisjoint(lineage(data.spec.source)):
@@ -138,10 +142,12 @@ class TaskPlan(VariablePlan):
 
     @job
     def cohort(self, dataset: str, task: str) -> Job:
-        data, spec = self.dataset(dataset), self.task(task).for_samples(dataset)
+        data = self.dataset(dataset)
+        spec = self.task(task).for_samples(dataset)
         if reason := self.why_not(dataset, task):
             raise InputError(f"dataset {dataset} cannot serve the task {task}: {reason}.")
-        own, linked = self._named_variables(dataset, task), self.linked(dataset, task)
+        own = self._named_variables(dataset, task)
+        linked = self.linked(dataset, task)
         outputs = {"samples": paths.SAMPLES, "attrition": paths.ATTRITION, "split": paths.SPLIT}
         needs: dict[str, Needs] = {
             "staged": self.extract(dataset)["staged"],
@@ -155,7 +161,7 @@ class TaskPlan(VariablePlan):
             return Job(
                 "icubench.tasks.dos.jobs.cohort",
                 outputs | {"pool": paths.POOL, "by_hour": paths.LABEL_BY_HOUR},
-                DosSpec(task=spec, seed=self.seed, own_variables=own),
+                DosSpec(task=spec, seed=self.seed, user_variables=own),
                 needs=needs | {"sofa": self.sofa(dataset)["sofa"]},
                 files=files,
                 variables=variables,
@@ -169,7 +175,7 @@ class TaskPlan(VariablePlan):
             SamplesSpec(
                 task=spec,
                 seed=self.split_seed(task),
-                own_variables=own,
+                user_variables=own,
                 protocol=data.protocol,
                 linked=linked,
                 module=module,
@@ -189,7 +195,7 @@ class TaskPlan(VariablePlan):
         sources = [path.read_text("utf-8", "replace") for path in map(fingerprint.module_file, users) if path]
         in_code = set(re.findall(r"\w+", " ".join([*sources, *map(str, spec.params.values())]).lower()))
         named = self._stored_apart(dataset, [name for name in VARIABLES if name in in_code])
-        return sorted({*self.own_variables(dataset, spec.sql), *named})
+        return sorted({*self.user_variables(dataset, spec.sql), *named})
 
     @job
     def export_meds(self, dataset: str, task: str) -> Job:

@@ -20,11 +20,13 @@ _OF_THE_WEIGHTS = {"kind", "model", "revision", "dtype", "context_tokens", "syst
 
 class Tuning:
     def __init__(self, plan: CohortPlan, name: str, model: ModelSpec) -> None:
-        self._plan, where = plan, f"config/models/{name}.yaml"
+        self._plan = plan
+        where = f"config/models/{name}.yaml"
         self.params = validate(LoraParams, model.params, f"{where}, 'params'")
         tunable = set(LoraParams.model_fields) - {"llm", "method"}
-        for key in model.search.keys() - tunable:
-            raise InputError(f"{where}: 'search.{key}' cannot be searched. {nearest(key, tunable)}")
+        for key in model.search:
+            if key not in tunable:
+                raise InputError(f"{where}: 'search.{key}' cannot be searched. {nearest(key, tunable)}")
         self.base = self._base(f"{where}, 'params.llm'")
         try:
             self._method = method = llm_catalog.load_method(self.params.method)
@@ -55,7 +57,9 @@ class Tuning:
 
     def lookup(self, task: str, trained_on: str) -> dict[str, Any]:
         """The prompt keeps the words of the dataset that it was trained on, wherever it is then used."""
-        plan, datasets, name = self._plan, trained_on.split(POOL), self.params.method
+        plan = self._plan
+        datasets = trained_on.split(POOL)
+        name = self.params.method
         if not prompts.has_words(plan, task):
             raise InputError(f"config/tasks/{task}.yaml has no 'question', which a tuned LLM needs. Add one.")
         framing = prompts.framing(plan, datasets[0], task)

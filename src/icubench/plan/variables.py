@@ -8,7 +8,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.reading import named_files
 from icubench.config.sources import DATABASES, adapter_of, stager_of
 from icubench.config.tables import DATASET, OwnTables, of_dataset
-from icubench.config.variables import VARIABLES, file_of, further_of, named_by, needs, read_as, with_needs
+from icubench.config.variables import VARIABLES, file_of, named_by, needs, read_as, source_variables_of, with_needs
 from icubench.core import paths
 from icubench.core.errors import InputError, nearest
 from icubench.core.variables import BEYOND_PULSE, BUNDLED, STATIC
@@ -26,7 +26,8 @@ def _own() -> list[str]:
 
 
 def _check_sql(name: str, tables: OwnTables) -> None:
-    variable, where = VARIABLES[name], f"{file_of(name)}, 'sql'"
+    variable = VARIABLES[name]
+    where = f"{file_of(name)}, 'sql'"
     binding.require_files(tables, file_of(name))
     if not tables:  # a table of the user's may have a `variable` of its own
         binding.require_known_variables(str(variable.sql), where)
@@ -35,7 +36,9 @@ def _check_sql(name: str, tables: OwnTables) -> None:
     time = "hour" if "hour" in given and "minute" not in given else "minute"
     if not {"stay_id", "value", time} <= given.keys():
         raise InputError(f"{where} gives {', '.join(given)}. Name its columns stay_id, value, and minute or hour.")
-    usable = ["stay_id", "value", time, "known_minute", *["end_minute"] * bool(variable.span)]
+    usable = ["stay_id", "value", time, "known_minute"]
+    if variable.span:
+        usable.append("end_minute")
     for column, kind in given.items():
         if column not in usable:
             remedy = "Add 'span' to the file, or remove it" if column == "end_minute" else "Remove it"
@@ -78,7 +81,7 @@ class VariablePlan(DataPlan):
     def _stored_apart(self, dataset: str, names: Iterable[str]) -> list[str]:
         return [name for name in names if name not in (*self._datasets[dataset].variables, *STATIC)]
 
-    def own_variables(self, dataset: str, sql_texts: Iterable[str]) -> list[str]:
+    def user_variables(self, dataset: str, sql_texts: Iterable[str]) -> list[str]:
         """Those that some SQL names, and that have a job of their own in this dataset."""
         return self._stored_apart(dataset, sorted({name for text in sql_texts for name in named_by(text)}))
 
@@ -91,7 +94,7 @@ class VariablePlan(DataPlan):
         return [*given, *(name for name in self._stored_apart(dataset, _own()) if self._can_have(dataset, name))]
 
     def _can_have(self, dataset: str, name: str) -> bool:
-        if self._datasets[dataset].own and any(name in further_of(each) for each in named_files("sources")):
+        if self._datasets[dataset].own and any(name in source_variables_of(each) for each in named_files("sources")):
             return False  # it is another source's
         return not any(self._lacking(dataset, each) for each in self._stored_apart(dataset, with_needs([name])))
 
@@ -101,7 +104,8 @@ class VariablePlan(DataPlan):
         return made_by["events"], made_by["hourly"]
 
     def _lacking(self, dataset: str, name: str) -> str | None:
-        data, variable = self._datasets[dataset], VARIABLES[name]
+        data = self._datasets[dataset]
+        variable = VARIABLES[name]
         if variable.sql or variable.sum_of:
             return None if dataset in (variable.datasets or [dataset]) else "its 'datasets' does not list this one"
         if data.spec.source in DATABASES and not VARIABLES[name].items_of(data.spec.source):
@@ -114,13 +118,15 @@ class VariablePlan(DataPlan):
 
     @job
     def variable(self, dataset: str, variable: str) -> Job:
-        data, name = self.dataset(dataset), variable
+        data = self.dataset(dataset)
+        name = variable
         if name not in self._stored_apart(dataset, _own()):
             cause = "has no file in config/variables/"
             if name in VARIABLES:
                 cause = "is in the dataset's own events and hourly table"
             raise InputError(f"The variable {name} {cause}. {nearest(name, _own()) if _own() else ''}")
-        own, lacking = VARIABLES[name], self._lacking(dataset, name)
+        own = VARIABLES[name]
+        lacking = self._lacking(dataset, name)
         reads_raw = not (own.sql or own.sum_of or lacking)
         tables = {} if lacking else self._tables(dataset, name)
         items = {source: rules for source, rules in (own.items or {}).items() if source == data.spec.source}

@@ -21,7 +21,7 @@ class Table:
     title: str
     rows: list[dict[str, str]]
     filters: tuple[str, ...] = ()
-    twins: frozenset[int] = frozenset()  # recalibrated rows, which are shown only on request
+    hidden_rows: frozenset[int] = frozenset()  # recalibrated rows, which are shown only on request
     caption: str = ""  # for LaTeX. The site gives one to a table that has none
 
 

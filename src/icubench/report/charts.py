@@ -79,7 +79,8 @@ def curves(
         order="index:Q",
     )
     top = float(max(rows[x].to_numpy().max(), rows[y].to_numpy().max()))
-    return alt.layer(*([_reference([0.0, top], [0.0, top])] * diagonal), lines).properties(width=WIDTH, height=HEIGHT)
+    layers = [_reference([0.0, top], [0.0, top]), lines] if diagonal else [lines]
+    return alt.layer(*layers).properties(width=WIDTH, height=HEIGHT)
 
 
 def matrix(rows: pl.DataFrame, x: str, y: str, value: str, titles: tuple[str, str]) -> Any:
@@ -100,7 +101,8 @@ def heatmap(rows: pl.DataFrame, x: str, y: str, value: str, title: str, digits: 
         x=alt.X(f"{x}:N", title=None, sort=rows[x].unique().sort().to_list(), axis=alt.Axis(labelAngle=-40)),
         y=alt.Y(f"{y}:N", title=None, sort=rows[y].unique(maintain_order=True).to_list()),
     )
-    low, high = rows[value].to_numpy().min(), rows[value].to_numpy().max()
+    low = rows[value].to_numpy().min()
+    high = rows[value].to_numpy().max()
     ink = alt.condition(f"datum.{value} > {low + 0.6 * (high - low)}", alt.value("white"), alt.value("black"))
     shade = alt.Color(f"{value}:Q", title=title, scale=alt.Scale(scheme="blues", domain=[low, high + 1e-3]))
     return alt.layer(

@@ -24,7 +24,8 @@ def leaders(rows: pl.DataFrame, count: int = MODELS_PER_CHART) -> pl.DataFrame:
 
 def _ranking(points: pl.DataFrame) -> pl.DataFrame:
     """From the highest scores down. Precision starts level, as average precision counts it."""
-    true, false = pl.col("positive").cum_sum(), pl.col("negative").cum_sum()
+    true = pl.col("positive").cum_sum()
+    false = pl.col("negative").cum_sum()
     rates = points.reverse().select(tpr=true / true.max(), fpr=false / false.max(), ppv=true / (true + false))
     return pl.concat([rates.head(1).with_columns(tpr=0.0, fpr=0.0), rates])
 
@@ -34,7 +35,8 @@ def between_points(curve: pl.DataFrame, points: pl.DataFrame) -> pl.DataFrame:
 
     A line across a threshold that is left out would show a net benefit that the method does not have there.
     """
-    lowest, highest = points["lowest"].to_numpy(), points["highest"].to_numpy()
+    lowest = points["lowest"].to_numpy()
+    highest = points["highest"].to_numpy()
     divides = pl.Series([((lowest < each) & (each <= highest)).any() for each in curve["threshold"]])
     return curve.with_columns(stretch=divides.cum_sum()).filter(~divides)
 
@@ -90,7 +92,8 @@ class Curves:
     def of_decisions(self, table: pl.DataFrame) -> list[Figure]:
         """`table` is decision_curve.csv."""
         deciding = self.rows.filter(pl.col("auroc").is_null(), pl.col("tpr").is_not_null()).head(2)
-        drawn, always = [], None
+        drawn = []
+        always = None
         for row in pl.concat([leaders(self.rows), deciding]).to_dicts():
             whole = table.filter(**{key: row[key] for key in CELL + ENTRY})
             curve = whole.with_columns(stretch=pl.lit(0, pl.UInt32))

@@ -94,7 +94,8 @@ class Disclosure:
 
     def is_small(self) -> pl.Expr:
         """For rows with dataset, and with the patients in all, with a positive sample and with a negative one."""
-        patients, positive = pl.col("patients"), pl.col("positive_patients")
+        patients = pl.col("patients")
+        positive = pl.col("positive_patients")
         rare_outcome = pl.min_horizontal(positive, "negative_patients") < self.min_group
         rare_outcome |= (patients - positive < self.min_group) & (patients < LARGE_GROUP)
         is_small = patients.is_between(1, self.min_group - 1) | (self._is_restricted & rare_outcome & (patients > 0))

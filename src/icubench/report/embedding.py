@@ -13,7 +13,8 @@ NEIGHBOURS = 15
 
 def binned_umap(cohort: Cohort, min_group: int, seed: int) -> pl.DataFrame | None:
     """x0, x1, y0, y1, prevalence and purity for each tile, or None where there are too few patients."""
-    train, locked = cohort.split("train").samples, cohort.rows("test")
+    train = cohort.split("train").samples
+    locked = cohort.rows("test")
     side = min(int(np.sqrt(locked["patient_id"].n_unique() / min_group)), 8)
     if side < 2 or min(len(train), len(locked)) <= NEIGHBOURS:
         return None

@@ -12,7 +12,11 @@ from icubench.report.blocks import Flow
 from icubench.report.inputs import Inputs
 from icubench.specs.cohort import CohortSpec
 
-WIDTH, LINE, GAP, LETTER = 380, 14, 10, 6.1  # in pixels
+# In pixels.
+WIDTH = 380
+LINE = 14
+GAP = 10
+LETTER = 6.1
 _SETS = {"train": "Training", "val": "Validation", "test": "Test"}
 _SUBSETS = ("pool, positive", "locked", "training and validation")  # rows of attrition.csv that exclude nothing
 _Counts = tuple[int | None, int | None]  # stays and samples
@@ -34,7 +38,8 @@ def _sets(samples: pl.LazyFrame, has_locked_set: bool) -> dict[str, tuple[int, .
 
 
 def cohort_flow(inputs: Inputs, cell: CohortSpec) -> Flow:
-    folder, has_locked_set = inputs.data_folder(cell.dataset) / cell.task, cell.traits.has_own_split
+    folder = inputs.data_folder(cell.dataset) / cell.task
+    has_locked_set = cell.traits.has_own_split
     steps = pl.read_csv(folder / "attrition.csv", glob=False).select("step", "stays", "samples")
     if has_locked_set:
         steps = steps.filter(~pl.col("step").is_in(_SUBSETS))
@@ -66,7 +71,7 @@ def cohort_flow(inputs: Inputs, cell: CohortSpec) -> Flow:
         list(zip(steps["step"], map(said, kept), left_out, strict=True)),
         [(title, said_of_set(*counts)) for title, counts in sets.items()],
         rules.text(str(read_json(folder / "split.json").get("temporal") or ""), cell.dataset),
-        ["synthetic"] * inputs.is_synthetic(cell.dataset),
+        ["synthetic"] if inputs.is_synthetic(cell.dataset) else [],
     )
 
 
@@ -102,16 +107,18 @@ class Drawing:
 
 
 def draw(flow: Flow) -> Drawing:
-    drawing, above = Drawing(), 0
+    drawing = Drawing()
+    above = 0
     drawing.write(flow.title, 4, 7.2, font_size="13", font_weight="bold")
     drawing.write(", ".join(flow.marks).upper(), 4, fill="#a34400", font_weight="bold")
     for step, kept, left_out in flow.steps:
         if left_out:
             drawing.arrows.append(f"M30 {sum(drawing.box(90, 'Left out', left_out, True)) // 2}H90")
-        else:
-            drawing.height += 8 * bool(above)
+        elif above:
+            drawing.height += 8
         top, bottom = drawing.box(4, step[:1].upper() + step[1:], kept)
-        drawing.arrows += [f"M30 {above}V{top}"] * bool(above)
+        if above:
+            drawing.arrows.append(f"M30 {above}V{top}")
         above = bottom
     drawing.height += 4
     drawing.write("Drawn from this cohort:", 60, font_style="italic")

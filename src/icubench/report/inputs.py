@@ -28,7 +28,8 @@ COUNTS = (
     *("patients_above", "patients_below", "negative_patients", *CONFUSION, "fewest_at_half"),
     *("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "local_labels", "folds"),
 )
-TINY_PATIENTS, TINY_POSITIVE_PATIENTS = 100, 20
+TINY_PATIENTS = 100
+TINY_POSITIVE_PATIENTS = 20
 
 IS_LOCAL = (pl.col("trained_on") == pl.col("dataset")) | (pl.col("trained_on") == "none")
 VARIES = pl.col("auroc") != 0.5  # a constant score has no curve
@@ -138,14 +139,15 @@ class Inputs:
     @cached_property
     def compared(self) -> pl.DataFrame:
         """The main rows, and those of each small test set on which a method was run that has none among them."""
-        further = self.board.filter(test_set="small").join(self.main, on=("task", "dataset", *ENTRY), how="anti")
-        return self.board.join(pl.concat([self.main, further]), on=CELL, how="semi", maintain_order="left")
+        only_small = self.board.filter(test_set="small").join(self.main, on=("task", "dataset", *ENTRY), how="anti")
+        return self.board.join(pl.concat([self.main, only_small]), on=CELL, how="semi", maintain_order="left")
 
     def naming(self, rows: pl.DataFrame) -> tuple[str, str]:
         """For a figure of one task, dataset and test set: the end of its file's name, and the start of its title."""
         task, dataset, test_set = rows.select(CELL).row(0)
         is_main = len(self.main.filter(task=task, dataset=dataset, test_set=test_set)) > 0
-        return f"{task}-{dataset}" + f"-{test_set}" * (not is_main), f"{task} · {dataset}"
+        name = f"{task}-{dataset}" if is_main else f"{task}-{dataset}-{test_set}"
+        return name, f"{task} · {dataset}"
 
     @cached_property
     def subgroups(self) -> pl.DataFrame:
@@ -178,7 +180,8 @@ class Inputs:
 
     def points(self, row: dict[str, Any], of: Literal["risk", "rank"]) -> pl.DataFrame:
         """Of one leaderboard row's curves. Each pools enough patients."""
-        bins, dataset = self._bins[tuple(row[name] for name in CELL + ENTRY)], row["dataset"]
+        bins = self._bins[tuple(row[name] for name in CELL + ENTRY)]
+        dataset = row["dataset"]
 
         def is_large_enough(joined: pl.DataFrame) -> bool:
             return self.is_synthetic(dataset) or self.disclosure.is_large_enough(joined, dataset)
@@ -186,10 +189,13 @@ class Inputs:
         return points_of(bins.get(of, bins["risk"]), bins["edges"], is_large_enough)
 
     def marks(self, rows: pl.DataFrame) -> list[str]:
-        synthetic = any(map(self.is_synthetic, rows["dataset"]))
+        marks = []
+        if any(map(self.is_synthetic, rows["dataset"])):
+            marks.append("synthetic")
+        if "tiny" in rows.columns and rows["tiny"].any():
+            marks.append("tiny test set")
         sets = sorted(set(rows["test_set"])) if "test_set" in rows.columns else []
-        tiny = bool("tiny" in rows.columns and rows["tiny"].any())
-        return ["synthetic"] * synthetic + ["tiny test set"] * tiny + [f"test set: {name}" for name in sets]
+        return marks + [f"test set: {name}" for name in sets]
 
 
 def by(table: pl.DataFrame, *columns: str) -> list[tuple[tuple[Any, ...], pl.DataFrame]]:

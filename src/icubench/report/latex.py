@@ -11,8 +11,12 @@ from icubench.report.blocks import Table
 
 PACKAGES = r"\usepackage{array,booktabs,longtable}"
 # In points. Cells take their ease on A4 with margins of 25 mm, and no word is wider than its column in a plain article.
-USUAL_LINE, NARROW_LINE, PADDING = 455, 345, 6
-LONGEST_WORD, WIDEST_KEY, WIDEST_TEXT = 14, 0.19, 0.3
+USUAL_LINE = 455
+NARROW_LINE = 345
+PADDING = 6
+LONGEST_WORD = 14
+WIDEST_KEY = 0.19
+WIDEST_TEXT = 0.3
 _KEYS = {"task", "dataset", "test set", "model", "method", "group", "variable", "split", "item", "trained on"}
 _INTERVAL = re.compile(r"(-?[\d.,]+) (\(\S+ to \S+\))")
 _ESCAPES = str.maketrans(
@@ -105,7 +109,8 @@ def _panels(columns: list[dict[str, Any]], shown: list[int]) -> list[list[int]]:
 
 def _widths(columns: list[dict[str, Any]]) -> list[int]:
     """What is left of the line goes to the columns that wrap."""
-    total, lacking = (sum(each["width"] for each in columns), sum(each["wants"] - each["width"] for each in columns))
+    total = sum(each["width"] for each in columns)
+    lacking = sum(each["wants"] - each["width"] for each in columns)
     spare = min(max(1000 - total, 0), lacking)
     grown = (each["width"] + (each["wants"] - each["width"]) * spare // max(lacking, 1) for each in columns)
     return [width * 999 // max(total, 999) for width in grown]
@@ -114,7 +119,8 @@ def _widths(columns: list[dict[str, Any]]) -> list[int]:
 def to_latex(table: Table, laid: dict[str, Any] | None = None) -> str:
     """Empty columns are left out, and a filter's column that holds one value goes into the caption."""
     laid = laid or layout(table)
-    columns, rows = laid["columns"], [row for at, row in enumerate(laid["rows"]) if at not in table.twins]
+    columns = laid["columns"]
+    rows = [row for at, row in enumerate(laid["rows"]) if at not in table.hidden_rows]
     values = [{row[at] for row in rows} for at in range(len(columns))]
     fixed = [at for at, each in enumerate(columns) if each["is_filter"] and len(values[at]) == 1 and rows[0][at]]
     caption = laid["caption"] + "".join(f" {columns[at]['head']}: {rows[0][at]}." for at in fixed)
@@ -125,8 +131,9 @@ def to_latex(table: Table, laid: dict[str, Any] | None = None) -> str:
         shape = "".join(
             rf">{{\raggedright\arraybackslash}}p{{\dimexpr {each / 1000:.3f}\linewidth-6pt}}" for each in widths
         )
-        part = f" Part {number} of {len(panels)}." * (len(panels) > 1)
-        title = rf"\caption{{{caption}{part}}}\label{{{laid['label']}{f'-{number}' * (number > 1)}}}"
+        part = f" Part {number} of {len(panels)}." if len(panels) > 1 else ""
+        label = f"{laid['label']}-{number}" if number > 1 else laid["label"]
+        title = rf"\caption{{{caption}{part}}}\label{{{label}}}"
         head = [r"\toprule", " & ".join(columns[at]["head"] for at in panel) + r" \\", r"\midrule"]
         body = [*(" & ".join(row[at] for at in panel) + r" \\" for row in rows), r"\bottomrule"]
         small = r"\footnotesize\setlength{\tabcolsep}{3pt}"

@@ -17,7 +17,8 @@ def _chart(rows: pl.DataFrame, *columns: str) -> alt.Chart:
 
 def chart(curves: pl.DataFrame, rivals: pl.DataFrame) -> Any:
     """Rivals, which need no local labels, are level lines."""
-    origin, several = pl.col("adapted_from"), curves["adapted_from"].drop_nulls().n_unique() > 1
+    origin = pl.col("adapted_from")
+    several = curves["adapted_from"].drop_nulls().n_unique() > 1
     curves = curves.with_columns(
         family=pl.when(origin.is_null()).then(pl.lit("From scratch")).otherwise(pl.lit("Adapted")),
         model=pl.coalesce(pl.format("{} from {}", "local_model", origin) if several else None, "local_model"),

@@ -51,20 +51,21 @@ def _pulse(inputs: Inputs) -> dict[str, pl.DataFrame]:
     small = small.with_columns(**by_their_rule).sort(
         *cell, "auroc", descending=[False] * 3 + [True], maintain_order=True
     )
-    local, valid = small.filter(IS_LOCAL), pl.col("valid_rate").mean()
+    local = small.filter(IS_LOCAL)
+    valid = pl.col("valid_rate").mean()
     llms = local.filter(IS_LLM)
     best = local.unique([*cell, "model"], keep="first", maintain_order=True)
     sources = {name: about["source"] for name, about in inputs.datasets.items()}
-    moved = small.filter(pl.col("trained_on") != pl.col("dataset"))
-    moved = moved.with_columns(trained_source=pl.col("trained_on").replace(sources))
+    transferred = small.filter(pl.col("trained_on") != pl.col("dataset"))
+    transferred = transferred.with_columns(trained_source=pl.col("trained_on").replace(sources))
     costs = pl.col("auroc", "cost_per_sample", "seconds_per_sample", "tokens_per_sample", "valid_rate").mean()
     per_model = with_system_message(llms).group_by("task", "system_message", "model")
     scores = pl.col("auroc", "auprc", "mcc", "pulse_score", "valid_rate").mean()
     messages = per_model.agg(scores).group_by("task", "system_message")
     shown = ("model", "method", "auroc", "auroc_sd")
     # The paper does not name the LLM behind its few-shot values, so they stand beside our best.
-    few_shot = moved.filter(IS_LLM, method="few_shot").unique(cell, keep="first", maintain_order=True)
-    moved = pl.concat([moved, few_shot.with_columns(model=pl.lit("best few-shot LLM"))])
+    few_shot = transferred.filter(IS_LLM, method="few_shot").unique(cell, keep="first", maintain_order=True)
+    transferred = pl.concat([transferred, few_shot.with_columns(model=pl.lit("best few-shot LLM"))])
     by_auprc = local.sort("auprc", descending=True, maintain_order=True).unique([*cell, "model"], keep="first")
     usage = pl.col("tokens_in_per_sample", "tokens_out_per_sample", "seconds_per_sample").mean()
     seconds = pl.col("seconds_per_sample").mean()
@@ -72,7 +73,7 @@ def _pulse(inputs: Inputs) -> dict[str, pl.DataFrame]:
     figures = {
         "pulse_figure2": _with_overall(best.select(*cell, *shown, "auprc", "valid_rate"), "model"),
         "pulse_figure3": _with_overall(llms.group_by(*cell, "method").agg(pl.col("auroc").mean(), valid), "method"),
-        "pulse_figure4": moved.select(*cell, "trained_on", "trained_source", *shown, "valid_rate"),
+        "pulse_figure4": transferred.select(*cell, "trained_on", "trained_source", *shown, "valid_rate"),
         "pulse_figure5": llms.group_by("model", "method")
         .agg(costs, throughput, cells=pl.len())
         .sort("model", "method"),
@@ -116,7 +117,8 @@ def paper_tables(inputs: Inputs) -> dict[str, pl.DataFrame]:
         if name not in published:  # the paper's text gives none of its values
             tables[name] = ours
             continue
-        keys, values = published[name]["keys"], published[name]["values"]
+        keys = published[name]["keys"]
+        values = published[name]["values"]
         schema = dict.fromkeys(keys, pl.String) | {f"paper_{value}": ours.schema[value] for value in values}
         theirs = pl.DataFrame(published[name]["rows"], schema, orient="row")
         tables[name] = ours.join(theirs, on=keys, how="full", coalesce=True, maintain_order="left_right")

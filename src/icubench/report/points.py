@@ -19,7 +19,8 @@ def points_of(
     bins: dict[str, list[Any]], edges: Sequence[float], is_large_enough: Callable[[pl.DataFrame], bool]
 ) -> pl.DataFrame:
     """positive, negative, score, lowest and highest, from the lowest scores up. `edges` come first as cuts."""
-    table, cuts = pl.DataFrame(bins), [0, len(bins["lowest"])]
+    table = pl.DataFrame(bins)
+    cuts = [0, len(bins["lowest"])]
     wanted = [bisect_left(bins["lowest"], edge) for edge in edges]
     for place in [*wanted, *_evenly_first(len(table))]:
         if place in cuts or len(cuts) > MOST_POINTS:

@@ -55,8 +55,10 @@ def _captioned(table: Table, section: Section, synthetic: list[str]) -> Table:
     """A caution travels with its table, as it does with a figure."""
     cells = {text for row in table.rows for text in row.values()}
     sentences = [(" for " if ": " in table.title else ": ").join(filter(None, [section.title, table.title]))]
-    sentences += ["Brackets hold 95% intervals"] * any(re.search(r"\d to -?[\d.]+\)$", text) for text in cells)
-    sentences += [f"Synthetic data: {', '.join(synthetic)}"] * bool(synthetic)
+    if any(re.search(r"\d to -?[\d.]+\)$", text) for text in cells):
+        sentences.append("Brackets hold 95% intervals")
+    if synthetic:
+        sentences.append(f"Synthetic data: {', '.join(synthetic)}")
     return replace(table, caption=table.caption or " ".join(f"{each}." for each in sentences))
 
 
@@ -102,7 +104,8 @@ def write_site(inputs: Inputs, title: str, folder: Path) -> None:
         for name in ("site.css", "tables.js", "latex.js"):
             shutil.copyfile(ASSETS / name, partial / name)
         taken: set[str] = set()
-        layouts, widths = {}, {}
+        layouts = {}
+        widths = {}
         for name, (_, build) in PAGES.items():
             sections = [_with_own_files(section, taken) for section in build(inputs)]
             for section, block in ((each, block) for each in sections for block in each.filled):

@@ -12,7 +12,9 @@ SPLITS = {"train": "Training", "val": "Validation", "test": "Test"}
 QUARTILES = {"age": "Age", "los_hours": "Hours in the ICU"}
 CATEGORIES = {"race": "Race", "admission_type": "Admission", "unit": "Unit"}
 MOST_VALUES = 5
-WITH, WITHOUT, DIED = "With the outcome", "Without", "Died in the ICU"
+WITH = "With the outcome"
+WITHOUT = "Without"
+DIED = "Died in the ICU"
 COARSE_SHARES_FROM = 1000  # stays, of which a whole percent tells no more than a rounded count does
 
 
@@ -79,7 +81,8 @@ def _cell(
 
 
 def table_one(inputs: Inputs, cell: CohortSpec) -> list[dict[str, str]]:
-    groups, dataset = _groups(inputs, cell), cell.dataset
+    groups = _groups(inputs, cell)
+    dataset = cell.dataset
     characteristics = _characteristics(groups["All"], inputs.min_group)
     parts = [_parts(rows, groups) for rows in characteristics]
     sizes = [_Count.of(group) for group in groups.values()]

@@ -35,14 +35,16 @@ Shown = Mapping[Path, Callable[[], Job]]  # what people look at, each with the j
 
 def export_places(use_conda: bool, cache: str) -> None:
     """Tell the rules' shell commands where Python, the script and the lock on the GPUs are."""
-    python, folders = sys.executable, os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    python = sys.executable
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     if use_conda:
         # Conda brings the dependencies. icubench comes through a folder that holds it alone, and so shadows none.
         link = _STATE.absolute() / "import" / digest(str(bundled.PACKAGE)) / "icubench"
         if not link.is_symlink():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(bundled.PACKAGE)
-        python, folders = "python", [str(link.parent), *folders]
+        python = "python"
+        folders = [str(link.parent), *folders]
     os.environ[gpus.CACHE] = cache
     os.environ.update(
         ICUBENCH_PYTHON=python, ICUBENCH_PATH=os.pathsep.join(filter(None, folders)), ICUBENCH_RUN_JOB=str(RUN_JOB)

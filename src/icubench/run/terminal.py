@@ -14,8 +14,11 @@ from statistics import fmean
 from icubench.core import paths
 from icubench.run.receipts import Receipt
 
-SECONDS_BETWEEN_LINES, SECONDS_BETWEEN_NEWS, MOST_RUNNING_SHOWN = 5, 30, 4
-_TAIL_BYTES, _MOST_LINES = 20_000, 12
+SECONDS_BETWEEN_LINES = 5
+SECONDS_BETWEEN_NEWS = 30
+MOST_RUNNING_SHOWN = 4
+_TAIL_BYTES = 20_000
+_MOST_LINES = 12
 
 
 def job_of_log(log: str) -> str:
@@ -58,12 +61,16 @@ class Terminal(logging.Filter):
         self, pending: Collection[str], tells_warnings: bool, clock: Callable[[], float] = time.monotonic
     ) -> None:
         super().__init__()
-        self._left, self._total = set(pending), len(pending)
-        self._tells_warnings, self._clock = tells_warnings, clock
+        self._left = set(pending)
+        self._total = len(pending)
+        self._tells_warnings = tells_warnings
+        self._clock = clock
         self._running: dict[int, tuple[str, float]] = {}
         self._took: dict[tuple[str, ...], list[float]] = defaultdict(list)  # by rule, and by rule and model
         self._said: set[str] = set()
-        self._started, self._last_line, self._done = clock(), -float("inf"), 0
+        self._started = clock()
+        self._last_line = -float("inf")
+        self._done = 0
         self._lock = threading.Lock()
 
     def _say(self, *lines: str) -> None:
@@ -71,7 +78,8 @@ class Terminal(logging.Filter):
 
     def seconds_left(self) -> float:
         """Each job is taken to last as its kind has so far, and as many to run at once as have so far."""
-        now, every = self._clock(), self._took[()]
+        now = self._clock()
+        every = self._took[()]
         spent = sum(now - since for _, since in self._running.values())
         kinds = Counter(tuple(job.split("/")[:2]) for job in self._left)
         work = sum(n * fmean(self._took[kind] or self._took[kind[:1]] or every) for kind, n in kinds.items())
@@ -101,7 +109,8 @@ class Terminal(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         """On the logger itself, so it sees the events that `quiet` keeps from the terminal."""
-        event, fields = str(getattr(record, "event", "")), vars(record)
+        event = str(getattr(record, "event", ""))
+        fields = vars(record)
         with self._lock:
             if event == "job_info" and fields["log"]:
                 self._running[fields["jobid"]] = job_of_log(fields["log"][0]), self._clock()

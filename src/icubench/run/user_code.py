@@ -26,7 +26,8 @@ def loaded_modules() -> dict[str, str]:
             continue
         if not file.endswith(".py") or file.startswith(prefixes) or not (path := Path(file).absolute()).is_file():
             continue
-        is_new, is_here = path.stat().st_mtime_ns >= _STARTED_NS, path.is_relative_to(Path.cwd())
+        is_new = path.stat().st_mtime_ns >= _STARTED_NS
+        is_here = path.is_relative_to(Path.cwd())
         if is_new and not is_here and path.is_relative_to(tempfile.gettempdir()):
             continue  # generated, as torch does on import
         digest = digests.of_code_with_imports(path)[0]

@@ -37,9 +37,11 @@ FACT_LABELS = {
 }
 
 # PULSE's ranges call a healthy adult's urine output very high, pure oxygen normal, and most women anemic.
-URINE_PER_KG, URINE_WITHOUT_WEIGHT = (0.5, 3.0), (30, 200)
+URINE_PER_KG = (0.5, 3.0)
+URINE_WITHOUT_WEIGHT = (30, 200)
 ROOM_AIR = (21, 21)
-UNRANGED, NO_RANGE = (-inf, inf), "no reference range"
+UNRANGED = (-inf, inf)
+NO_RANGE = "no reference range"
 HEMOGLOBIN = {"Female": (12, 15.5), "Male": (13.5, 17.5), None: (12, 17.5)}
 
 
@@ -132,12 +134,14 @@ class Series:
         """Of the last value as it is printed. It has no degree: a range's width says nothing about danger."""
         if not self.has_range:
             return NO_RANGE
-        last, (low, high) = float(number(self.last)), (float(number(limit)) for limit in self.normal)
+        last = float(number(self.last))
+        (low, high) = (float(number(limit)) for limit in self.normal)
         return "low" if last < low else "high" if last > high else "normal"
 
     @property
     def change(self) -> str:
-        first, last = float(number(self.values[0])), float(number(self.last))
+        first = float(number(self.values[0]))
+        last = float(number(self.last))
         return "up from" if last > first else "down from" if last < first else "also"
 
     @property
@@ -175,7 +179,8 @@ class Series:
 
 class Chart:
     def __init__(self, case: Case, corrected: bool = False) -> None:
-        self.case, self.corrected = case, corrected
+        self.case = case
+        self.corrected = corrected
         self.hours = case.hours
         self.names = list(case.carried)  # the hourly variables that were chosen
         self.shown: dict[str, list[float]] = {}  # numbers, in time order, by variable or fact
@@ -243,14 +248,17 @@ class Chart:
 
     def remarkable(self) -> list[str]:
         """Variables with any value out of range or with no range, and creatinine, which can mean injury within it."""
-        return [
+        names = [
             series.name
             for series in self._series(self.names)
             if series.name == "crea"
             or not series.has_range
             or min(series.values) < series.normal[0]
             or max(series.values) > series.normal[1]
-        ] + ["crea"] * (self.knows("crea") and not self.has("crea"))
+        ]
+        if self.knows("crea") and not self.has("crea"):
+            names.append("crea")
+        return names
 
     def abnormal(self) -> list[Series]:
         """Variables whose mean is out of range, the furthest first. Their numbers do not count as shown."""

@@ -73,7 +73,8 @@ class Claim:
 
 class _Evidence:
     def __init__(self, chart: Chart) -> None:
-        self.chart, self.numbers = chart, dict(chart.shown)
+        self.chart = chart
+        self.numbers = dict(chart.shown)
         self.per_kg = "urine_output_mlkghr_6h" in chart.shown
         for fact, variable in FACT_VARIABLES.items():
             if fact in chart.shown:
@@ -88,7 +89,8 @@ class _Evidence:
 
     def level(self, variable: str, word: str) -> bool | None:
         """None where there is nothing to judge by."""
-        values, normal = self.levels.get(variable, []), self._normal(variable)
+        values = self.levels.get(variable, [])
+        normal = self._normal(variable)
         if normal is None:
             return None
         low, high = normal
@@ -99,7 +101,8 @@ class _Evidence:
         return bool(values) and min(values) <= high and max(values) >= low
 
     def direction(self, variable: str, word: str) -> bool | None:
-        values, normal = self.numbers.get(variable, []), self._normal(variable)
+        values = self.numbers.get(variable, [])
+        normal = self._normal(variable)
         if word == "stable":
             if not values or normal is None:
                 return None
@@ -115,11 +118,14 @@ class _Evidence:
     def word(self, variable: str, word: str) -> Claim | None:
         if word in ("higher", "lower"):
             level, direction = ("high", "rising") if word == "higher" else ("low", "falling")
-            kind, holds = "direction", self.level(variable, level) or self.direction(variable, direction)
+            kind = "direction"
+            holds = self.level(variable, level) or self.direction(variable, direction)
         elif word in ("high", "low", "normal"):
-            kind, holds = "level", self.level(variable, word)
+            kind = "level"
+            holds = self.level(variable, word)
         else:
-            kind, holds = "direction", self.direction(variable, word)
+            kind = "direction"
+            holds = self.direction(variable, word)
         return None if holds is None else Claim(variable, kind, word, holds)
 
     def value(self, variable: str, text: str, unit: str, limit: str) -> Claim:
@@ -161,7 +167,8 @@ def _cites_a_finding(values: re.Match[str], variable: str, denial: re.Match[str]
 
 
 def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
-    mentions, denial = list(MENTION.finditer(clause)), _NOT_ASSERTED.search(clause)
+    mentions = list(MENTION.finditer(clause))
+    denial = _NOT_ASSERTED.search(clause)
     for at, mention in enumerate(mentions):
         variable = variable_of(mention)
         before = clause[mentions[at - 1].end() if at else 0 : mention.start()]
@@ -171,7 +178,8 @@ def _about_mentions(clause: str, evidence: _Evidence) -> Iterator[Claim]:
             if at + 1 < len(mentions)
             else clause[mention.end() :]
         )
-        before, after = before[-REACH:], after[:REACH]
+        before = before[-REACH:]
+        after = after[:REACH]
         asserted = not denial or denial.start() > mention.start()
         claims: list[Claim | None] = []
         values = _VALUES.match(after)

@@ -21,7 +21,9 @@ def _patients(cohort: Cohort, samples: Samples) -> pl.Series:
 
 class Examples:
     def __init__(self, source: Cohort, count: int, nearest: bool, seed: int, corrected: bool) -> None:
-        self._source, self._count, self._corrected = source, count, corrected
+        self._source = source
+        self._count = count
+        self._corrected = corrected
         self._samples, self._labels = source.split("train")
         is_searched = nearest and len(self._labels)
         self._neighbours = Neighbours(self._samples, _patients(source, self._samples), seed) if is_searched else None

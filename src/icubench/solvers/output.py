@@ -50,7 +50,9 @@ class Output:
     """The two files of one entry, completed when its last sample arrives."""
 
     def __init__(self, work: Work, keys: pl.DataFrame, clients: dict[str, Client], files: ExitStack) -> None:
-        self.work, self.keys, self.clients = work, keys, clients
+        self.work = work
+        self.keys = keys
+        self.clients = clients
         self.stem = work.entry.stem
         self._rows: dict[int, tuple[Any, ...]] = {}
         self._columns = {name: kind for name, kind in PREDICTIONS.items() if name != "hour"}

@@ -31,7 +31,9 @@ log = logging.getLogger(__name__)
 
 class _Progress:
     def __init__(self, total: int, clients: dict[str, Client]) -> None:
-        self.total, self.clients, self.done = total, clients, 0
+        self.total = total
+        self.clients = clients
+        self.done = 0
         self._shown = time.monotonic()
         self._pace_from: tuple[float, int] | None = None  # cached samples come first, and say nothing about the pace
 

@@ -89,7 +89,8 @@ class Speaker:
                 call.status = invalid.status
                 if rounds >= self.client.spec.ask_again or invalid.status in NOT_THE_MODELS:
                     raise
-                call.asked_again, rounds = True, rounds + 1
+                call.asked_again = True
+                rounds = rounds + 1
 
     async def ask(self, step: str, system: str, user: str, schema: Schema) -> dict[str, Any]:
         spec = self.client.spec

@@ -25,7 +25,8 @@ _REMEDIES = {
 
 class Tally:
     def __init__(self, name: str, clients: dict[str, Client]) -> None:
-        self.name, self.clients = name, clients
+        self.name = name
+        self.clients = clients
         self.statuses: Counter[str] = Counter()
         self.lost_steps: Counter[str] = Counter()  # of samples that are valid all the same
         self.passed_over = 0
@@ -40,7 +41,8 @@ class Tally:
                 self.lost_steps[call.status] += 1
 
     def warn(self) -> None:
-        name, total = self.name, self.statuses.total()
+        name = self.name
+        total = self.statuses.total()
         for status, count in self.statuses.most_common():
             if status != "ok":
                 remedy = _REMEDIES.get(status, _ASK_AGAIN).format(name=name)

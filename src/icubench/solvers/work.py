@@ -86,10 +86,12 @@ class Work:
                 yield from self._questions(fold, samples.take(tested["index"].sort().to_numpy()), stand_in)
 
     def _questions(self, fold: Cohort, samples: Samples, stand_in: Opinion | None) -> Iterator[Question]:
-        examples, obstacle = self._examples(fold), None
+        examples = self._examples(fold)
+        obstacle = None
         model = load_for(Path(self.entry.model), fold) if self.entry.model and not stand_in else None
         if model and model.status != "ok":
-            obstacle, model = "no_fitted_model", None
+            obstacle = "no_fitted_model"
+            model = None
         for start in range(0, len(samples), CHUNK):
             chunk = samples.take(np.arange(start, min(start + CHUNK, len(samples))))
             opinions = [stand_in] * len(chunk)
@@ -114,7 +116,8 @@ class Work:
         return Examples(source, self.method.examples, self.method.retrieves, self.seed, self.framing.corrected)
 
     def _roles(self, clients: dict[str, Client], calls: list[Call], audit: Callable[[Request], None] | None) -> Roles:
-        names, roles = self.entry.roles, Roles()
+        names = self.entry.roles
+        roles = Roles()
         if "local" in names:
             roles.local = Speaker(clients[names["local"][0]], "local", self.seed, calls)
         if "agents" in names:

@@ -8,7 +8,7 @@ from icubench.config.sources import DATABASES, stager_of
 from icubench.core.errors import InputError
 from icubench.sources.databases import scan
 from icubench.sources.files import own_files
-from icubench.sources.layout import Layout, Table, find_tables, load_layout, require_tables
+from icubench.sources.layout import Layout, RawTable, find_tables, load_layout, require_tables
 from icubench.sources.readers.blocks import each_block, read_table
 from icubench.sources.readers.headers import read_header
 from icubench.sources.readers.sheets import batches
@@ -16,13 +16,13 @@ from icubench.sources.readers.sheets import batches
 _HIRID_DICTIONARY = "hirid_variable_reference.csv"
 
 
-def _first_rows(files: list[Path], table: Table) -> None:
+def _first_rows(files: list[Path], table: RawTable) -> None:
     for path in files:
         read_header(path, table)
     next(each_block(len, files[:1], table, 1, files[0].name), None)
 
 
-def _absent(name: str, table: Table, dictionary: str, known: set[str]) -> list[str]:
+def _absent(name: str, table: RawTable, dictionary: str, known: set[str]) -> list[str]:
     variables = {item: f" ({concept.variable})" for concept in table.concepts for item in concept.items}
     absent = [f"{item}{variables.get(item, '')}" for item in table.items if str(item) not in known]
     return [f"mapped items of {name} that {dictionary} lacks: {', '.join(absent)}"] if absent else []
@@ -51,7 +51,8 @@ def _absent_from_hirid(folder: Path, layout: Layout) -> list[str]:
 
 
 def _database(dataset: DatasetSpec, faults: list[str]) -> list[str]:
-    layout, found = load_layout(dataset.source), find_tables(dataset.folder, dataset.source)
+    layout = load_layout(dataset.source)
+    found = find_tables(dataset.folder, dataset.source)
     try:
         require_tables(dataset.folder, dataset.source)
     except InputError as fault:

@@ -11,8 +11,10 @@ _SLACK_MINUTES = 60  # two units may both claim the time of a handover
 
 def with_impossible(stays: pl.DataFrame) -> pl.DataFrame:
     """Fill in `impossible`, the reason. Of two stays in conflict it marks the later, so the future decides nothing."""
-    dated, death = pl.col("admission_time").is_not_null(), pl.col("death_minute")
-    start, clock = pl.col("start"), ("patient_id", "hospital_stay")
+    dated = pl.col("admission_time").is_not_null()
+    death = pl.col("death_minute")
+    start = pl.col("start")
+    clock = ("patient_id", "hospital_stay")
     timed = stays.with_columns(start=pl.coalesce(pl.col("admission_time").dt.epoch("s") // 60, "hospital_minute"))
     end = pl.when(pl.col("ongoing").ne_missing(True)).then(start + pl.col("los_minutes"))
     on_a_clock = dated | pl.col("hospital_stay").is_not_null()

@@ -17,7 +17,9 @@ from icubench.core.kinds import resolve
 from icubench.sources.layout import load_layout, require_tables
 
 log = logging.getLogger(__name__)
-_ATTEMPTS, _TIMEOUT, _CHUNK = 3, 30, 1 << 20
+_ATTEMPTS = 3
+_TIMEOUT = 30
+_CHUNK = 1 << 20
 _MAX_BYTES = 500 * _CHUNK  # the largest table of a demo has under 100 MB
 
 

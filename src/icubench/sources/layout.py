@@ -18,7 +18,7 @@ class Concept(ItemRule):
     variable: str
 
 
-class Table(Settings):
+class RawTable(Settings):
     columns: dict[str, Literal["int", "number", "text", "time"]]
     optional: list[str] = []  # columns that a file may lack; they are then empty
     by: str | None = None  # the id that assigns rows to shards; a table without one is a dictionary
@@ -55,7 +55,7 @@ class Layout(Settings):
     cultures: bool = False  # whether they are charted well enough to define suspected infection
     ordered_by: str
     temporal: str
-    tables: dict[str, Table]
+    tables: dict[str, RawTable]
     labels: dict[int, str] = {}
 
     def version(self, stays: int, synthetic: bool) -> str:
@@ -157,7 +157,8 @@ def find_tables(folder: Path, source: str) -> dict[str, list[Path]]:
 
 
 def require_tables(folder: Path, source: str) -> dict[str, list[Path]]:
-    found, layout = find_tables(folder, source), bare_layout(source)
+    found = find_tables(folder, source)
+    layout = bare_layout(source)
     title = layout.title
     missing = [table for table, files in found.items() if not (files or layout.tables[table].may_be_absent)]
     if len(missing) > len(found) / 2:

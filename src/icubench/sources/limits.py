@@ -8,7 +8,8 @@ from icubench.sources.quality import OUT_OF_RANGE, Dropped
 
 ADULT = 18
 # An adult's least height is mimic-code's, and the least weight eicu-code's. Less is inches, or the other's field.
-LEAST_HEIGHT, LEAST_WEIGHT = 120, 20
+LEAST_HEIGHT = 120
+LEAST_WEIGHT = 20
 _MOST_BMI = 100
 _DAY = 24 * 60
 # Beyond these lie placeholders, such as an age of 999 or a date in 1900 or 9999.
@@ -22,7 +23,9 @@ _STAY_LIMITS = {
 SWAPPED_BODY = "height and weight swapped"
 CROSSED = "systolic pressure not above the diastolic"
 NO_CELLS = "a differential count of zeros"
-_VARIABLE, _VALUE, _OTHER = pl.col("variable"), pl.col("value"), pl.col("other")
+_VARIABLE = pl.col("variable")
+_VALUE = pl.col("value")
+_OTHER = pl.col("other")
 _MOMENT = ["stay_id", "minute"]
 # Two variables, and when the first's highest `value` of a minute contradicts the `other`'s lowest.
 PAIRS = {
@@ -53,7 +56,8 @@ def _marked(rows: pl.DataFrame, places: pl.Series) -> pl.Series:
 
 def contradictions(rows: pl.DataFrame, adults: pl.Series) -> dict[str, pl.Series]:
     """By reason, which rows belong to a pair of one minute that cannot both be right, or can only be a child's."""
-    present, found = set(rows["variable"].unique()), {}
+    present = set(rows["variable"].unique())
+    found = {}
     for reason, (first, second, conflict) in PAIRS.items():
         if not {first, second} <= present:
             continue

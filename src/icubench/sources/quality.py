@@ -83,7 +83,8 @@ def notes(dropped: Dropped) -> list[str]:
             for reason, count in reasons.most_common()
             if count and reason not in _EXPECTED and reason.startswith("kept: ") == kept
         ]
-        found += [f"rows {verb}: {'; '.join(listed)}"] * bool(listed)
+        if listed:
+            found.append(f"rows {verb}: {'; '.join(listed)}")
     return found
 
 
@@ -111,7 +112,9 @@ def coverage_table(hourly: Path, dropped: Dropped, further: tuple[str, ...] = ()
         return pl.Series(file.read([name], use_threads=False)[name])
 
     starts = np.flatnonzero(read("hour").to_numpy() == 0)
-    hours, count, rows = max(file.metadata.num_rows, 1), max(starts.size, 1), []
+    hours = max(file.metadata.num_rows, 1)
+    count = max(starts.size, 1)
+    rows = []
     for name in (*IN_EVERY_DATASET, *further):
         column = read(name)
         values = column.drop_nulls()

@@ -20,7 +20,7 @@ from icubench.config.variables import Catalog
 from icubench.core.events import PRESSORS, VARIABLE, complete, named
 from icubench.core.variables import EVENT_NAMES, SOFA_DRUGS, charts
 from icubench.sources.devices import with_ventilation
-from icubench.sources.layout import CONCEPTS, Concept, Table, antibiotics
+from icubench.sources.layout import CONCEPTS, Concept, RawTable, antibiotics
 from icubench.sources.limits import ADULT, LEAST_WEIGHT, contradictions, limited_stays
 from icubench.sources.quality import NO_DEVICE, NO_DOSE, NOT_MAPPED, OUT_OF_RANGE, RESCALED
 from icubench.sources.spans import episodes, held
@@ -50,7 +50,8 @@ STAY_COLUMNS = {
     "aki_onset_minute": pl.Int64(),  # labels that the user supplies
     "sepsis_onset_minute": pl.Int64(),
 }
-_ANY_DOSE, _LARGEST = 0.001, sys.float_info.max
+_ANY_DOSE = 0.001
+_LARGEST = sys.float_info.max
 _VALUELESS = ["vent_start", "vent_end", "urine_unknown", "culture"]
 
 
@@ -66,7 +67,8 @@ def _by_variable(values: dict[str, float], otherwise: float) -> pl.Expr:
 
 def _in_our_scale() -> pl.Expr:
     """For values that can only be in another scale than their column's: a fraction of oxygen, or Fahrenheit."""
-    variable, value = pl.col("variable"), pl.col("value")
+    variable = pl.col("variable")
+    value = pl.col("value")
     return (
         pl.when(variable == "fio2", value.is_between(0.21, 1))
         .then(value * 100)
@@ -134,14 +136,15 @@ def _takes(rule: Concept, item: int | str | None, unit: str) -> bool:
     return fits and not _found(rule.not_unit, unit)
 
 
-def _conversions(keys: pl.DataFrame, table: Table, choices: Extraction) -> pl.DataFrame:
+def _conversions(keys: pl.DataFrame, table: RawTable, choices: Extraction) -> pl.DataFrame:
     """For each distinct item, with its unit if there is one: the variables that it holds and their conversions."""
     concepts = [concept for concept in table.concepts if concept.only in (None, choices.items)]
     listed = {item for concept in concepts for item in concept.items}
     by_pattern = [concept for concept in concepts if concept.pattern]
     matches = {}
     for key in keys.iter_rows():
-        item, unit = key[0].strip() if isinstance(key[0], str) else key[0], (key[1] or "").strip() if key[1:] else ""
+        item = key[0].strip() if isinstance(key[0], str) else key[0]
+        unit = (key[1] or "").strip() if key[1:] else ""
         for rule in concepts if item in listed else by_pattern:
             if _takes(rule, item, unit):
                 converts = rule.unit is None or re.search(rule.unit, unit, re.I)
@@ -195,7 +198,9 @@ class Records:
     def _lasting_spans(self) -> list[pl.DataFrame]:
         if not self._charted:
             return []
-        rows, minute, value = pl.concat(self._charted), pl.col("minute"), pl.col("value")
+        rows = pl.concat(self._charted)
+        minute = pl.col("minute")
+        value = pl.col("value")
         has_end = pl.col("end").is_not_null() & value.ne_missing(0)
         hold = _by_variable({name: spec.hold_minutes for name, spec in self.variables.items()}, 0).cast(pl.Int64)
         timed = rows.filter(has_end).with_columns(pl.col("end").clip(minute + 1, 2**30))
@@ -209,7 +214,8 @@ class Records:
 
     def _as_events(self, rows: pl.DataFrame) -> pl.DataFrame:
         if "replaced_minute" in rows.columns:
-            code, replaced = pl.col("variable").to_physical(), pl.col("replaced_minute").is_not_null()
+            code = pl.col("variable").to_physical()
+            replaced = pl.col("replaced_minute").is_not_null()
             names = pl.lit(pl.Series(VARIABLE.categories, dtype=VARIABLE))
             rows = rows.with_columns(variable=names.gather(code.cast(pl.UInt32) + replaced * len(EVENT_NAMES)))
             rows = rows if self.choices.lab_time == "result" else rows.filter(~replaced)
@@ -238,7 +244,7 @@ class Records:
         )
         return rows.filter(mask)
 
-    def with_concepts(self, rows: pl.DataFrame, table: Table, unit: str | None = None) -> pl.DataFrame:
+    def with_concepts(self, rows: pl.DataFrame, table: RawTable, unit: str | None = None) -> pl.DataFrame:
         """The rows with their `variable`, null if they are not mapped, and with `value` converted."""
         keys = [str(table.item), *([unit] if unit else [])]
         lookup = _conversions(rows.select(keys).unique(), table, self.choices)
@@ -250,14 +256,15 @@ class Records:
         mapped = rows.join(lookup, on=keys, how="left", nulls_equal=True).with_columns(value=value)
         return mapped.drop("offset", "factor", "divisor", "ends")
 
-    def mapped(self, name: str, rows: pl.DataFrame, table: Table, unit: str | None = None) -> pl.DataFrame:
+    def mapped(self, name: str, rows: pl.DataFrame, table: RawTable, unit: str | None = None) -> pl.DataFrame:
         """The rows that hold a variable. Those of `table.also` serve another end, so they are not counted."""
-        rows, found = self.with_concepts(rows, table, unit), pl.col("variable").is_not_null()
+        rows = self.with_concepts(rows, table, unit)
+        found = pl.col("variable").is_not_null()
         if table.also:
             rows = rows.filter(found | ~pl.col(str(table.item)).is_in(table.also))
         return self.keep(name, rows, found, NOT_MAPPED)
 
-    def with_devices(self, name: str, rows: pl.DataFrame, table: Table, text: str) -> pl.DataFrame:
+    def with_devices(self, name: str, rows: pl.DataFrame, table: RawTable, text: str) -> pl.DataFrame:
         """Of mapped rows, those of `ventilation` are on or off by their `text`. Those that say neither are counted."""
         if not self.choices.corrected:
             return rows
@@ -299,7 +306,8 @@ class Records:
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
         """Keep the rows that have a time and a number in range."""
-        value, variable = pl.col("value"), pl.col("variable")
+        value = pl.col("value")
+        variable = pl.col("variable")
         times = pl.col("^(minute|known_minute|replaced_minute)$")
         rows = self.timed(table, rows.select("stay_id", "variable", times, value.cast(pl.Float64)))
         if (lasts := rows["variable"].is_in(self.lasting)).any():
@@ -355,7 +363,8 @@ class Records:
 
     def add_sofa_rates(self, table: str, rows: pl.DataFrame, by: str | None = None) -> None:
         """Pressor rates without an end: each holds until the next, 6 hours at most, and the last for an hour."""
-        drug, minute = ["stay_id", "variable", *([by] if by else [])], pl.col("minute")
+        drug = ["stay_id", "variable", *([by] if by else [])]
+        minute = pl.col("minute")
         rows = self.timed(table, for_sofa(rows)).sort(*drug, "minute", "value")
         run = pl.col(by) if by else (minute.diff().over(drug) > 300).fill_null(True).cum_sum()
         self.add_runs(table, rows.with_columns(run=run, end=minute), "run")
@@ -367,7 +376,8 @@ class Records:
 
         A span that has no `end` holds until the next of its `line`, for its own `hold` or its variable's at most.
         """
-        lasts, value = pl.col("variable").is_in(self.lasting), pl.col("value")
+        lasts = pl.col("variable").is_in(self.lasting)
+        value = pl.col("value")
         if (points := rows.filter(~lasts, pl.col("variable").is_in(list(self.variables)))).height:
             self.add(table, points)
         optional = (

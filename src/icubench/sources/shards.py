@@ -75,7 +75,8 @@ def shard_writer(folder: Path, schema: pa.Schema, shards: int, part: int = 0) ->
     """Yield a function, safe for threads, that stores the rows at some places of a table by their integer ids."""
     folder.mkdir(parents=True, exist_ok=True)
     batches: defaultdict[int, list[int]] = defaultdict(list)
-    lock, options = threading.Lock(), pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    lock = threading.Lock()
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
     def write(rows: pa.Table, places: np.ndarray, ids: np.ndarray) -> None:
         for number, share in _by_shard(rows, places, ids, shards):

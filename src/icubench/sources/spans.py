@@ -2,7 +2,9 @@
 
 import polars as pl
 
-_MINUTE, _END, _VALUE = pl.col("minute"), pl.col("end"), pl.col("value")
+_MINUTE = pl.col("minute")
+_END = pl.col("end")
+_VALUE = pl.col("value")
 
 
 def held(rows: pl.DataFrame, hold: pl.Expr) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from icubench.config.datasets import DatasetSpec
 from icubench.config.mapping import LABEL_INPUTS
 from icubench.config.protocols import Extraction
 from icubench.config.sources import SourceSpec, load_source
-from icubench.config.variables import VARIABLES, Catalog, catalog, further_of, read_as
+from icubench.config.variables import VARIABLES, Catalog, catalog, read_as, source_variables_of
 from icubench.core import record_views
 from icubench.core.errors import InputError, nearest
 from icubench.core.kinds import resolve
@@ -80,10 +80,11 @@ def _checked(table: Any, types: Mapping[str, pl.DataType | None], required: list
 
 def _stays(table: Any, source: SourceSpec) -> pl.DataFrame:
     where = f"{source.kind}: the stays"
-    for name in set(source.columns) & {*_STAYS, *record_views.STAY_COLUMNS}:
+    if reserved := set(source.columns) & {*_STAYS, *record_views.STAY_COLUMNS}:
+        name = min(reserved)
         raise InputError(f"{where} have a column '{name}' anyway. Remove it from 'columns' in the source's file.")
-    further = {name: pl.String() if kind == "text" else pl.Float64() for name, kind in source.columns.items()}
-    stays = _checked(table, {**_STAYS, **further}, ["stay_id", "los_hours", *further], where)
+    of_source = {name: pl.String() if kind == "text" else pl.Float64() for name, kind in source.columns.items()}
+    stays = _checked(table, {**_STAYS, **of_source}, ["stay_id", "los_hours", *of_source], where)
     if stays["stay_id"].null_count() or not stays["stay_id"].is_unique().all():
         raise InputError(f"{where}: a stay_id is missing or there twice. Give each stay one row.")
     if "sex" in stays.columns:
@@ -145,17 +146,18 @@ def check(dataset: DatasetSpec) -> str:
 
 
 def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = None) -> dict[str, Any]:
-    source, dropped = load_source(dataset.source), Counter[tuple[str, str, str]]()
+    source = load_source(dataset.source)
+    dropped = Counter[tuple[str, str, str]]()
     every: list[pl.DataFrame] = []
     names: set[str] = set()
-    further = [] if own else list(further_of(dataset.source))
+    of_source = [] if own else list(source_variables_of(dataset.source))
     for number, (stays, events) in enumerate(_parts(dataset, source)):
-        events = _wanted(events, stays, [own] if own else [*BUNDLED, *_ALSO_READ, *further], dropped)
+        events = _wanted(events, stays, [own] if own else [*BUNDLED, *_ALSO_READ, *of_source], dropped)
         if every and stays["stay_id"].dtype != every[0]["stay_id"].dtype:
             raise InputError(f"{source.kind}: stay_id is a number in one pair and text in another. Use one type.")
-        is_further = pl.col("variable").is_in(further)
-        write_part(out, "events", events.filter(~is_further), budget.shards, number)
-        write_part(out, "further", events.filter(is_further), budget.shards, number)
+        is_of_source = pl.col("variable").is_in(of_source)
+        write_part(out, "events", events.filter(~is_of_source), budget.shards, number)
+        write_part(out, "source_variables", events.filter(is_of_source), budget.shards, number)
         names.update(events["variable"].unique())
         every.append(stays)
     stays = pl.concat([pl.DataFrame(), *every], how="diagonal_relaxed")
@@ -164,9 +166,9 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
     if source.true_dates and "admission_time" not in stays.columns:
         raise InputError(f"{source.kind}: 'true_dates' needs the stays' column admission_time. Add it.")
     write_part(out, "stays", stays, budget.shards)
-    supplied = [kind for kind in ("aki", "sepsis") if f"{kind}_onset_minute" in stays.columns]
+    with_onsets = [kind for kind in ("aki", "sepsis") if f"{kind}_onset_minute" in stays.columns]
     for kind, inputs in {"aki": {"crea", "urine"}, "sepsis": {"antibiotic", "abx"}}.items():
-        if not (own or kind in (*supplied, *source.lacks) or inputs & names):
+        if not (own or kind in (*with_onsets, *source.lacks) or inputs & names):
             log.warning("%s has no event of %s, so no onset of %s.", dataset.name, " or ".join(sorted(inputs)), kind)
     read_by = {name: read_as(name) for name in names if name in VARIABLES}
     return {
@@ -176,7 +178,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
         if source.true_dates
         else "Not temporal: dates may be shifted. Set 'true_dates' in the source's file if they are not.",
         **source.model_dump(include={"true_dates", "cultures", "whole_stays", "columns"}),
-        "supplied": supplied,
+        "source_onsets": with_onsets,
         "read_as": read_by,
         "mapped": sorted(read_by.get(name) or LABEL_INPUTS.get(name, name) for name in names),
         "dropped": [[*key, rows] for key, rows in sorted(dropped.items())],
@@ -186,8 +188,8 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
 def _records(shard: Shard, events: pl.DataFrame, choices: Extraction, variables: Catalog) -> Records:
     stays = shard.read("stays").with_columns(los_minutes=(pl.col("los_hours") * 60).round(6).floor().fill_nan(None))
     records = records_of(stays, events.rename({"end_minute": "end"}), shard.about, choices, variables)
-    further = stays.select("stay_id", *shard.about["columns"])
-    records.stays = records.stays.join(further, on="stay_id", maintain_order="left")
+    of_source = stays.select("stay_id", *shard.about["columns"])
+    records.stays = records.stays.join(of_source, on="stay_id", maintain_order="left")
     return records
 
 
@@ -197,4 +199,4 @@ def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
 
 def read_further(shard: Shard, choices: Extraction, name: str) -> Records:
     """One of the variables that the source's file names. Its events bear the name that it is read as."""
-    return _records(shard, shard.read("further").filter(variable=name), choices, catalog(name))
+    return _records(shard, shard.read("source_variables").filter(variable=name), choices, catalog(name))

@@ -8,13 +8,13 @@ from icubench.config.tasks import TaskSpec
 class DosSpec(Settings):
     task: TaskSpec
     seed: int
-    own_variables: list[str]  # those of the user's that the task's SQL names
+    user_variables: list[str]  # those of the user's that the task's SQL names
 
 
 class SamplesSpec(Settings):
     task: TaskSpec
     seed: int
-    own_variables: list[str]
+    user_variables: list[str]
     protocol: Protocol
     linked: list[str] = []  # datasets whose patients' later stays are left out here
     module: str  # whose `build` makes the samples

@@ -33,7 +33,8 @@ def reasons(folder: Path, cohort: Cohort, rows: pl.DataFrame) -> dict[tuple[Any,
     """By sample. With folds, each is explained by the model that scored it."""
     found = {}
     for fold in cohort.folds():
-        own, fitted = rows if fold.fold is None else rows.filter(fold=fold.fold), load_for(folder, fold)
+        own = rows if fold.fold is None else rows.filter(fold=fold.fold)
+        fitted = load_for(folder, fold)
         if fitted.status == "ok":
             unit = str(KINDS[fitted.about["kind"]].contributions)
             slope = fitted.calibration.slope if fitted.calibration and unit == "log-odds" else 1

@@ -15,7 +15,11 @@ from icubench.solvers.chart import Chart, Series, number, percent
 PAGES = Path(__file__).parent / "pages"
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
 VITALS = ("hr", "map", "sbp", "dbp", "resp", "o2sat", "temp", "urine")
-LEFT, RIGHT, TOP, BOTTOM = 38, 212, 8, 72  # of the plotting area, in a 220 by 90 picture
+# The plotting area, in a picture of 220 by 90.
+LEFT = 38
+RIGHT = 212
+TOP = 8
+BOTTOM = 72
 
 _JINJA = jinja2.Environment(
     loader=jinja2.FileSystemLoader(PAGES),
@@ -38,7 +42,8 @@ class Plot:
 
 def plot(series: Series) -> Plot:
     normal = series.normal if series.has_range else (series.last, series.last)
-    low, high = min(*series.values, normal[0]), max(*series.values, normal[1])
+    low = min(*series.values, normal[0])
+    high = max(*series.values, normal[1])
     hours: Sequence[int] = series.hours
 
     def y(value: float) -> float:

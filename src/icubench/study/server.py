@@ -135,7 +135,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not (place := self._place()):
             return
         rater, position = place
-        due, home = self.server.next_position(rater), self._home(rater)
+        due = self.server.next_position(rater)
+        home = self._home(rater)
         if position is not None and (rater, position) in self.server.ratings:
             self._say(HTTPStatus.OK, f"Case {position + 1} is saved", "A saved rating cannot be changed.", home)
         elif due is None:
@@ -148,7 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _form(self, rater: str, position: int) -> str:
         study = self.server.study
         order = study.raters[rater].order
-        case, condition = study.cases[order[position][0]], order[position][1]
+        case = study.cases[order[position][0]]
+        condition = order[position][1]
         record = record_of(case.record, study.corrected, case.shown if condition == "B" else None)
         shown = {"record": record, "score": case.score, "outcome": study.outcome}
         form = {"position": position, "total": len(order), "items": ITEMS, "max_comment": MAX_COMMENT_CHARS}
@@ -157,7 +159,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         if not (place := self._place()):
             return
-        (rater, position), lost = place, "This rating was not saved"
+        (rater, position) = place
+        lost = "This rating was not saved"
         try:
             length = int(self.headers.get("Content-Length", ""))
             if not 0 <= length <= MAX_FORM_BYTES:

@@ -17,7 +17,8 @@ from icubench.inputs.case import Case
 from icubench.llm import locks
 from icubench.llm.journal import journal_files, private_folder
 
-STUDY_FORMAT_VERSION, RATING_FORMAT_VERSION = 3, 1
+STUDY_FORMAT_VERSION = 3
+RATING_FORMAT_VERSION = 1
 MAX_COMMENT_CHARS = 2000
 # PULSE 3.6's three items: the question, and the meaning of 1 and of 5.
 ITEMS = {

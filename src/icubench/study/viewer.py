@@ -57,7 +57,8 @@ def _answers(entry: Shown, cohort: Cohort, rows: pl.DataFrame) -> list[dict[str,
 
 
 def _write_cell(cell: ViewerCell, limit: int, seed: int, folder: Path) -> dict[str, Any]:
-    cohort, where = Cohort.from_spec(cell.cohort), cell.cohort.model_dump(include={"task", "dataset"})
+    cohort = Cohort.from_spec(cell.cohort)
+    where = cell.cohort.model_dump(include={"task", "dataset"})
     tested = cohort.test_rows(cohort.traits.small_test_set)
     # The classes take turns, so that a rare outcome is among the cases.
     shuffled = tested.sample(fraction=1, shuffle=True, seed=seed)

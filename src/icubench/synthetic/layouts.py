@@ -8,12 +8,13 @@ import polars as pl
 
 from icubench.core.files import atomic
 from icubench.core.variables import LABS
-from icubench.sources.layout import Table, load_layout
+from icubench.sources.layout import RawTable, load_layout
 from icubench.synthetic.patients import Population, population, rhythm
 
 Tables = dict[str, pl.DataFrame]
 FIRST_ID = 90_000_000  # above every real id
-_VARIABLE, _VALUE = pl.col("variable"), pl.col("value")
+_VARIABLE = pl.col("variable")
+_VALUE = pl.col("value")
 _RESULT = pl.col("minute") + 30  # when a lab's result comes
 _ICU_MODULE = ("icustays", "chartevents", "outputevents", "inputevents", "procedureevents", "d_items")
 _NOTICE = "Every row in this folder was invented by icubench's generator. None describes a real patient.\n"
@@ -23,7 +24,7 @@ def _at(minute: str | pl.Expr) -> pl.Expr:
     return pl.col("intime") + pl.duration(minutes=minute)
 
 
-def _as_items(events: pl.DataFrame, table: Table, extra: dict[str, int] | None = None) -> pl.DataFrame:
+def _as_items(events: pl.DataFrame, table: RawTable, extra: dict[str, int] | None = None) -> pl.DataFrame:
     """The events that `table` can hold, under the first item of each variable and in that item's unit."""
     rules: dict[str, tuple[int | str, float]] = {name: (item, 1.0) for name, item in (extra or {}).items()}
     for concept in table.concepts:

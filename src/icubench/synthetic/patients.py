@@ -153,7 +153,8 @@ class _Stay:
             self._record(name, self.clock[::8], normal)
 
     def bedside(self) -> None:
-        hours, rng = self._times(2), self.rng
+        hours = self._times(2)
+        rng = self.rng
         self._record("pain", hours, rng.choice([0, 2, 5], hours.size, p=[0.75, 0.15, 0.1]))
         self._record("rass", hours, rng.choice([0, -1, -2, 1], hours.size, p=[0.6, 0.2, 0.1, 0.1]))
         self._record("rhythm", self.clock[::4], rng.choice(3, p=[0.7, 0.15, 0.15]))
@@ -171,7 +172,12 @@ class _Stay:
 def population(stays: int, seed: int) -> Population:
     rng = np.random.default_rng(seed)
     table: list[dict[str, Any]] = []
-    names, lengths, minutes, values, patient, day = [], [], [], [], 0, 0
+    names = []
+    lengths = []
+    minutes = []
+    values = []
+    patient = 0
+    day = 0
     for number in range(stays):
         stay = _Stay(rng)
         stay.signs()
@@ -184,7 +190,8 @@ def population(stays: int, seed: int) -> Population:
             day += int(rng.integers(40, 90))
             row = {name: table[-1][name] for name in row}
         else:
-            patient, day = patient + 1, int(rng.integers(0, 3650))
+            patient = patient + 1
+            day = int(rng.integers(0, 3650))
         row |= {"height": stay.height, "weight": stay.weight, "minutes": stay.hours * 60 - 20, "day": day}
         row |= {"stay": number, "patient": patient, "died": stay.died}
         table.append(row | {"aki_onset": stay.aki, "sepsis_onset": stay.sepsis})

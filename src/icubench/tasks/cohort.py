@@ -43,7 +43,7 @@ class Job:
     protocol: Protocol
     seed: int
     threads: int = 1
-    own_variables: Sequence[str] = ()
+    user_variables: Sequence[str] = ()
     linked: Sequence[str] = ()  # datasets that may hold the same patients, and that share a model with this one
 
     @cached_property
@@ -52,7 +52,7 @@ class Job:
 
     @cached_property
     def records(self) -> Records:
-        return Records(self.data, self.task, self.out.name, self.own_variables, self.threads)
+        return Records(self.data, self.task, self.out.name, self.user_variables, self.threads)
 
     @cached_property
     def stays(self) -> pl.DataFrame:
@@ -180,6 +180,7 @@ def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], m
     placed = samples.join(assigned, on="stay_id", maintain_order="left")
     if placed.height < samples.height:
         steps = [*steps, ("has a place in the split", placed["stay_id"].n_unique(), placed.height)]
-    attrition, samples = pl.DataFrame(steps, schema=["step", "stays", "samples"], orient="row"), placed
+    attrition = pl.DataFrame(steps, schema=["step", "stays", "samples"], orient="row")
+    samples = placed
     about["notes"] = [*about.get("notes", []), *job.records.noted.get("notes", [])]
     write_task(job.out, samples, attrition, about, job.about["version"])

@@ -41,7 +41,8 @@ def export(stays_file: Path, samples_file: Path, out: Path) -> None:
     split = pl.col("split")
     if "in_pool_test" in samples.columns:
         ends = pl.read_parquet(samples_file.with_name("pool.parquet"), columns=[*KEY, "time"], glob=False)
-        samples, time = samples.filter(split != "rest").join(ends, on=KEY), pl.col("time")
+        samples = samples.filter(split != "rest").join(ends, on=KEY)
+        time = pl.col("time")
     named = pl.format("fold_{}", "fold") if "fold" in samples.columns else split.replace_strict(_SPLITS)
     splits = samples.select("subject_id", split=named).unique().sort("subject_id")
     if splits["subject_id"].is_duplicated().any():

@@ -69,7 +69,8 @@ def _codes() -> dict[str, tuple[str, str | None]]:
 
 def _of_events(events: pl.LazyFrame, stays: pl.DataFrame) -> pl.LazyFrame:
     """A row's `time` is when it became known, so that cutting at a prediction time hides what had not come."""
-    variable, units = pl.col("variable"), {name: unit for name, (_, unit) in _codes().items()}
+    variable = pl.col("variable")
+    units = {name: unit for name, (_, unit) in _codes().items()}
     code = variable.str.strip_suffix(SUPERSEDED).replace({"abx": "antibiotic", "urine_unknown": "urine"})
     events = events.with_columns(code=code).filter(pl.col("code").is_in(list(units)))
     is_lab = pl.col("code").is_in(LABS) | (pl.col("known_minute") != pl.col("minute"))
@@ -89,7 +90,8 @@ def _of_events(events: pl.LazyFrame, stays: pl.DataFrame) -> pl.LazyFrame:
 
 def write_data(data: Path, stays: pl.DataFrame, out: Path) -> None:
     """`data` is the dataset's folder of results. Its `stays` have a `subject_id` and an `admission_time`."""
-    events, scratch = pl.scan_parquet(sorted((data / "events").glob("*.parquet")), glob=False), out / "by_subject"
+    events = pl.scan_parquet(sorted((data / "events").glob("*.parquet")), glob=False)
+    scratch = out / "by_subject"
     files = max(1, math.ceil(events.select(pl.len()).collect().item() / _ROWS_PER_FILE))
     rows = pl.concat([_of_events(events, stays), _of_stays(stays).lazy()], how="diagonal")
     # MEDS keeps a subject in one file, while the events' files may divide a patient's stays.

@@ -10,6 +10,6 @@ from icubench.tasks.enough import require_enough
 
 def cohort(spec: SamplesSpec, samples: Path, threads: int) -> None:
     out = samples.parent
-    job = Job(out.parent, out, spec.task, spec.protocol, spec.seed, threads, spec.own_variables, spec.linked)
+    job = Job(out.parent, out, spec.task, spec.protocol, spec.seed, threads, spec.user_variables, spec.linked)
     importlib.import_module(spec.module).build(job)
     require_enough(out, list(spec.task.conditions))

@@ -24,7 +24,7 @@ class Records:
     folder: Path  # results/data/{dataset}
     task: TaskSpec
     name: str  # the task's
-    own_variables: Sequence[str] = ()
+    user_variables: Sequence[str] = ()
     threads: int = 1
     notes: list[str] = field(default_factory=list)  # for each of the task's rows on the leaderboard, so without counts
 
@@ -39,7 +39,7 @@ class Records:
 
     @cached_property
     def _data(self) -> DatasetSql:
-        return DatasetSql(self.folder, self.own_variables, self.task.tables, self.task.sql, self.threads)
+        return DatasetSql(self.folder, self.user_variables, self.task.tables, self.task.sql, self.threads)
 
     def session(self) -> sql.Session:
         return self._data.whole()

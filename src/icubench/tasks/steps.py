@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-_LENGTH, _ONSET = pl.col("los_minutes"), pl.col("onset_hour")
+_LENGTH = pl.col("los_minutes")
+_ONSET = pl.col("onset_hour")
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ def invasive_episodes(tables: Tables) -> pl.DataFrame:
 
 
 def _percent(closed: str) -> pl.Expr:
-    fraction, percent = (NUMBER > 0.2) & (NUMBER <= 1), NUMBER.is_between(20, 100, closed)  # type: ignore[arg-type]
+    fraction = (NUMBER > 0.2) & (NUMBER <= 1)
+    percent = NUMBER.is_between(20, 100, closed)  # type: ignore[arg-type]
     return pl.when(fraction).then(NUMBER * 100).when(percent).then(NUMBER)
 
 

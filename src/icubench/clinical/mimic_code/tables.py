@@ -7,7 +7,8 @@ import polars as pl
 from icubench.sources.shards import Shard
 
 HOUR = 3_600_000_000  # microseconds
-TIME, NUMBER = pl.col("charttime"), pl.col("valuenum")
+TIME = pl.col("charttime")
+NUMBER = pl.col("valuenum")
 
 
 def clock_hours(since: pl.Expr, until: pl.Expr) -> pl.Expr:

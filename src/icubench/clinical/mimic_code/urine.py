@@ -16,7 +16,8 @@ def _weights(tables: Tables) -> pl.DataFrame:
     early = pl.col("intime") - pl.duration(hours=2)
     on_admission = (pl.col("itemid") == 226512) & pl.struct("stay_id", "itemid").is_first_distinct()
     rows = rows.with_columns(since=pl.when(on_admission).then(early).otherwise(TIME))
-    since, first = pl.col("since"), pl.col("stay_id").is_first_distinct()
+    since = pl.col("since")
+    first = pl.col("stay_id").is_first_distinct()
     return rows.sort("since", maintain_order=True).select(
         "stay_id",
         since=pl.when(first & (since > pl.col("intime"))).then(early).otherwise(since),
@@ -60,7 +61,8 @@ def urine_rates(tables: Tables) -> pl.DataFrame:
         allow_exact_matches=False,
         check_sortedness=False,
     )
-    hours_24, hours_6 = pl.col("hours_24"), pl.col("hours_6")
+    hours_24 = pl.col("hours_24")
+    hours_6 = pl.col("hours_6")
     weighed = pl.col("outtime") + pl.duration(hours=2) >= TIME
     return rows.select(
         "stay_id",

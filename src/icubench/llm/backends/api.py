@@ -33,7 +33,8 @@ _BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource"
 
 class ApiBackend:
     def __init__(self, name: str, spec: LlmSpec, api_key: str | None = None) -> None:
-        self.spec, self.where = spec, f"config/models/{name}.yaml"
+        self.spec = spec
+        self.where = f"config/models/{name}.yaml"
         self._key = api_key or self._key_from_environment()
         self._opened: list[httpx.AsyncClient] = []
         self._idle: list[dict[str, Any]] = []
@@ -81,7 +82,8 @@ class ApiBackend:
 
     async def complete(self, request: Request) -> Reply:
         connection = self._idle.pop() if self._idle else self._connect()
-        began, received = time.monotonic(), routing.listen()
+        began = time.monotonic()
+        received = routing.listen()
         try:
             async with asyncio.timeout(self.spec.timeout_seconds):
                 response = await litellm.acompletion(
@@ -92,7 +94,8 @@ class ApiBackend:
                     **connection,
                 )
         except Exception as error:
-            last, seconds = received[-1] if received else None, time.monotonic() - began
+            last = received[-1] if received else None
+            seconds = time.monotonic() - began
             try:
                 return faults.reply_or_raise(error, last, request, seconds, self.where, self._key)
             except (InputError, TransientError) as fault:
@@ -125,7 +128,8 @@ def _read(response: Any, request: Request, seconds: float, provider: str) -> Rep
     refusal = getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get("refusal")
     logprobs = _first_token_logprobs(choice) if request.choices else None
     if refusal or choice.finish_reason == "content_filter":
-        status, text = "refused", str(refusal or text)
+        status = "refused"
+        text = str(refusal or text)
     elif logprobs:
         status = "ok"
     elif request.choices and (text or tokens_in):

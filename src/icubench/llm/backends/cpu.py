@@ -43,7 +43,9 @@ class _Row:
 
 class CpuBackend:
     def __init__(self, name: str, spec: LlmSpec, site: Site) -> None:
-        self.name, self.spec, self.site = name, spec, site
+        self.name = name
+        self.spec = spec
+        self.site = site
         self.tokens_read = 0  # prompt tokens that no stored prefix covered
         self._waiting: deque[tuple[Request, asyncio.Future[Reply]]] = deque()
         self._prefixes: deque[Sequence] = deque(maxlen=KEPT_PREFIXES)
@@ -197,7 +199,8 @@ class CpuBackend:
 
 
 def _sample(scores: torch.Tensor, sampling: dict[str, Any], random: torch.Generator) -> int:
-    temperature, top_p = sampling.get("temperature", 1.0), sampling.get("top_p", 1.0)
+    temperature = sampling.get("temperature", 1.0)
+    top_p = sampling.get("top_p", 1.0)
     if temperature == 0:
         return int(scores.argmax())
     chances = (scores / temperature).softmax(0)

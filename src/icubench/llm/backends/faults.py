@@ -67,7 +67,8 @@ def reply_or_raise(
     error: Exception, response: httpx.Response | None, request: Request, seconds: float, where: str, key: str | None
 ) -> Reply:
     """A reply if the fault is this prompt's. `where` is the model file, and `key` is kept out of messages."""
-    said, body = " ".join(str(error).partition("Traceback (")[0].split()), _body(response)
+    said = " ".join(str(error).partition("Traceback (")[0].split())
+    body = _body(response)
     cause = redact(said, request, key) or type(error).__name__
     status = response.status_code if response else getattr(error, "status_code", None) or 500
     headers = response.headers if response else getattr(error, "litellm_response_headers", None) or {}

@@ -48,17 +48,22 @@ def _attend(
 ) -> tuple[torch.Tensor, None]:
     if options.get("softcap") or options.get("s_aux") is not None:
         raise NotImplementedError("attention with capped logits or sinks")
-    heads, width = key.shape[1], key.shape[3]
-    outputs, at = [], 0
+    heads = key.shape[1]
+    width = key.shape[3]
+    outputs = []
+    at = 0
     for sequence, count in segments:
-        start, end = len(sequence.tokens), len(sequence.tokens) + count
+        start = len(sequence.tokens)
+        end = len(sequence.tokens) + count
         if module.layer_idx not in sequence.layers:
             sequence.layers[module.layer_idx] = key.new_empty(2, heads, sequence.capacity, width)
         stored = sequence.layers[module.layer_idx]
         stored[0, :, start:end] = key[0, :, at : at + count]
         stored[1, :, start:end] = value[0, :, at : at + count]
         first = max(0, start + 1 - sliding_window) if sliding_window else 0
-        keys, values, queries = stored[:1, :, first:end], stored[1:, :, first:end], query[:, :, at : at + count]
+        keys = stored[:1, :, first:end]
+        values = stored[1:, :, first:end]
+        queries = query[:, :, at : at + count]
         if count == 1:  # query heads that share a key head go as one block, which reads the keys once
             output = scaled_dot_product_attention(queries.reshape(1, heads, -1, width), keys, values, scale=scaling)
         else:

@@ -7,7 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 
 # Of CUDA 13, for which the version in envs/vllm.yaml is built.
-MIN_CAPABILITY, MIN_DRIVER = 7.5, 580
+MIN_CAPABILITY = 7.5
+MIN_DRIVER = 580
 VOCABULARY_VARIABLE = "TIKTOKEN_ENCODINGS_BASE"
 _VOCABULARY_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 _OWN_BUILD = "install a vLLM that is built for it and name that in 'llm.vllm_command'"

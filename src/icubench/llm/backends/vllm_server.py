@@ -50,7 +50,9 @@ def _visible_gpus() -> list[str]:
 
 class VllmServer:
     def __init__(self, name: str, spec: LlmSpec, site: Site) -> None:
-        self.name, self.spec, self.site = name, spec, site
+        self.name = name
+        self.spec = spec
+        self.site = site
         self.log = Path(f"results/logs/llm/{name}.vllm.log")
         self._process: subprocess.Popen[bytes] | None = None
         self._api: ApiBackend | None = None
@@ -59,13 +61,15 @@ class VllmServer:
 
     async def _claim_gpus(self) -> dict[str, str]:
         """Jobs that see the same GPUs take turns; the models of one job each get their own."""
-        gpus, site = _visible_gpus(), self.site
+        gpus = _visible_gpus()
+        site = self.site
         if not gpus:
             return {}
         if site.gpu_lock is None:
             site.gpu_lock = asyncio.create_task(locks.acquire(lock_file(site.cache), "the GPUs"))
         await site.gpu_lock
-        first, site.gpus_taken = site.gpus_taken, site.gpus_taken + self.spec.vllm.tensor_parallel
+        first = site.gpus_taken
+        site.gpus_taken = site.gpus_taken + self.spec.vllm.tensor_parallel
         if site.gpus_taken > len(gpus):
             raise InputError(
                 f"config/models/{self.name}.yaml: this job's models need {site.gpus_taken} GPUs or more, and "

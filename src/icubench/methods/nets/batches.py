@@ -18,7 +18,10 @@ class Batches:
     def __init__(self, features: Features, size: int, seed: int | None = None) -> None:
         """With a seed, the order is shuffled by seed and `epoch` alone, so a resumed fit sees the same batches."""
         assert isinstance(features.samples, HourlySamples)
-        self._samples, self._encoder, self._size, self._seed = features.samples, features.encoder, size, seed
+        self._samples = features.samples
+        self._encoder = features.encoder
+        self._size = size
+        self._seed = seed
         self.epoch = 0
         self.labels = np.zeros(len(features), np.float32)
         self.weights = np.ones(len(features), np.float32) if features.weights is None else features.weights.astype("f4")
@@ -29,7 +32,8 @@ class Batches:
             self._stays = np.split(order, starts)[1:]
             self._lengths = np.maximum.reduceat(self._samples.hour[order], starts) if len(order) else starts
         self._count = len(self._stays) or len(self._samples)
-        self._skipped, self._negative = 0, np.empty(0, np.int64)
+        self._skipped = 0
+        self._negative = np.empty(0, np.int64)
 
     def towards(self, labels: np.ndarray, negative_stays: int | None = None) -> Self:
         """Of the stays with no positive sample, each epoch takes only so many, which then weigh as much as all."""

@@ -32,8 +32,10 @@ class WholeStay(nn.Module):
         )
 
     def forward(self, rows: torch.Tensor, since: torch.Tensor, hour: torch.Tensor, at: torch.Tensor) -> torch.Tensor:
-        clock, stay = hour[:, None].float(), (hour == 0).cumsum(0) - 1
-        values, measured = rows[:, : self.values], 1 - rows[:, self.values :]
+        clock = hour[:, None].float()
+        stay = (hour == 0).cumsum(0) - 1
+        values = rows[:, : self.values]
+        measured = 1 - rows[:, self.values :]
         recency = torch.exp(-since.clamp(max=FORGOTTEN_HOURS) / 12) * (since < FORGOTTEN_HOURS)
         seen = torch.cat([values.sign() * torch.log(1 + 3 * values.abs()), measured, recency], 1)
         inputs = [self._dropped(seen, stay), torch.log1p(clock) - 3, clock.clamp(max=96) / 24 - 1]

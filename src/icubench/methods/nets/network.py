@@ -51,7 +51,7 @@ class Network(Model):
 
     architecture: Callable[..., nn.Module]
     packages = ("torch", "lightning")
-    takes_weights = can_go_on = True
+    takes_weights = has_warm_start = True
     batches = Batches
 
     def __init__(self, params: dict[str, Any], context: Context) -> None:
@@ -91,11 +91,13 @@ class Network(Model):
         from icubench.methods.nets.trainer import train_network  # scoring alone is spared Lightning's slow import
 
         if not len(val):  # nothing is held out, so training loss has to choose the epoch
-            val, val_labels = train, labels
+            val = train
+            val_labels = labels
         if self.start:
             self.module.load_state_dict(self.start.module.state_dict())
             self.training["learning_rate"] *= GOING_ON_RATE
-        size, limit = int(self.training["batch_size"]), self.training["negative_stays"]
+        size = int(self.training["batch_size"])
+        limit = self.training["negative_stays"]
         parts = [
             self.batches(train, size, self.context.seed).towards(labels, limit),
             self.scoring_batches(val).towards(val_labels, limit and limit // 2 + 1),
@@ -106,7 +108,8 @@ class Network(Model):
 
     def predict(self, features: Features) -> np.ndarray:
         device = choose_device()
-        module, probability = self.module.to(device).eval(), np.empty(len(features))
+        module = self.module.to(device).eval()
+        probability = np.empty(len(features))
         with torch.inference_mode():
             for inputs, at in self.scoring_batches(features):
                 probability[at.numpy()] = module(*(part.to(device) for part in inputs)).cpu().double().sigmoid().numpy()

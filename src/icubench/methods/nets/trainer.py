@@ -29,7 +29,10 @@ class _Fit(lightning.LightningModule):
         self, module: nn.Module, batches: Batches, val: Batches, settings: dict[str, Any], context: Context
     ) -> None:
         super().__init__()
-        self.module, self.batches, self.settings, self.context = module, batches, settings, context
+        self.module = module
+        self.batches = batches
+        self.settings = settings
+        self.context = context
         self.targets = [torch.tensor(np.stack([each.labels, each.weights])) for each in (batches, val)]
         labels, weights = self.targets[0]
         ratio = (weights * (1 - labels)).sum() / (weights * labels).sum()
@@ -107,7 +110,8 @@ class _Fit(lightning.LightningModule):
         self._step(batch, 1)
 
     def on_train_epoch_end(self) -> None:
-        (train_loss, val_loss), self.totals = (float(loss / weight) for loss, weight in self.totals), [0.0, 0.0]
+        (train_loss, val_loss) = (float(loss / weight) for loss, weight in self.totals)
+        self.totals = [0.0, 0.0]
         point = {"epoch": self.epochs_done + 1, "train_loss": train_loss, "val_loss": val_loss}
         self.progress["curve"].append(point | {"learning_rate": self.optimizer.param_groups[0]["lr"]})
         logger.info("epoch %d: training loss %.4f, validation loss %.4f", *point.values())

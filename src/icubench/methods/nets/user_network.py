@@ -24,7 +24,8 @@ class OwnNetwork(Network):
     """`params` holds the dotted path as `module`, beside the module's own arguments and the trainer's."""
 
     def build(self, params: dict[str, Any]) -> nn.Module:
-        name, shape = params.pop("module"), (2, self.context.hours, self.context.channels)
+        name = params.pop("module")
+        shape = (2, self.context.hours, self.context.channels)
         factory = resolve(name, "module")
         if not callable(factory):
             raise InputError(f"'module: {name}' is no class. Name a subclass of torch.nn.Module.")

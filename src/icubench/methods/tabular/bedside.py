@@ -25,7 +25,8 @@ class Bedside(Model):
         return name
 
     def points(self, features: Features) -> np.ndarray:
-        samples, points = features.samples, np.empty(len(features))
+        samples = features.samples
+        points = np.empty(len(features))
         assert isinstance(samples, HourlySamples)
         for group in samples.by_stays(rows=100_000):
             stays, rows = samples.stays_so_far(group)
@@ -40,11 +41,12 @@ class Bedside(Model):
 
     def notes_on(self, features: Features) -> list[str]:
         assert isinstance(features.samples, HourlySamples)
-        recorded, lacking = features.samples.arrays.recorded(), []
+        recorded = features.samples.arrays.recorded()
+        lacking = []
         for part, names in INPUTS[self.score].items():
             if absent := [name for name in names if name not in recorded]:
                 lacking.append(part if len(absent) == len(names) else f"part of {part} ({', '.join(absent)})")
-        return [f"{self.score} is incomplete: the dataset lacks {', '.join(lacking)}"] * bool(lacking)
+        return [f"{self.score} is incomplete: the dataset lacks {', '.join(lacking)}"] if lacking else []
 
     def save(self, folder: Path) -> None:
         write_json(folder / "line.json", self.line)

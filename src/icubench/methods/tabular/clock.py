@@ -21,7 +21,8 @@ class Clock(Model):
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         seen, number = np.unique(_place(train), return_inverse=True)
-        counts, positives = np.bincount(number), np.bincount(number, labels)
+        counts = np.bincount(number)
+        positives = np.bincount(number, labels)
         self.places = np.linspace(seen[0], seen[-1], 200)
 
         def rates(width: float) -> np.ndarray:
@@ -41,4 +42,5 @@ class Clock(Model):
 
     def load(self, folder: Path) -> None:
         stored = read_json(folder / "clock.json")
-        self.places, self.rates = np.array(stored["log_hours"]), np.array(stored["rates"])
+        self.places = np.array(stored["log_hours"])
+        self.rates = np.array(stored["rates"])

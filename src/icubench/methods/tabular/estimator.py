@@ -49,7 +49,8 @@ class Estimator(Model):
         return np.clip(self.scaler.transform(matrix), -STANDARD_LIMIT, STANDARD_LIMIT, out=matrix)
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
-        matrix, scale = train.matrix(), self.context.scale
+        matrix = train.matrix()
+        scale = self.context.scale
         if not type(self.estimator).__module__.startswith(_INDIFFERENT_TO_SCALE) if scale is None else scale:
             self.scaler = StandardScaler(copy=False).fit(matrix)
         with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as caught:

@@ -16,11 +16,15 @@ class Forest(Estimator):
 
     def contributions(self, features: Features) -> np.ndarray:
         """Each column's share of each sample's probability: what its splits add on the way to the leaves."""
-        matrix, trees = self._scaled(features.matrix()), [each.tree_ for each in self.estimator.estimators_]
+        matrix = self._scaled(features.matrix())
+        trees = [each.tree_ for each in self.estimator.estimators_]
         shares = np.zeros(matrix.shape)
         for tree in trees:
-            path, risk = tree.decision_path(matrix).tocoo(), tree.value[:, 0, 1] / tree.value[:, 0].sum(1)
+            path = tree.decision_path(matrix).tocoo()
+            risk = tree.value[:, 0, 1] / tree.value[:, 0].sum(1)
             goes_on = path.row[1:] == path.row[:-1]
-            sample, parent, child = path.row[1:][goes_on], path.col[:-1][goes_on], path.col[1:][goes_on]
+            sample = path.row[1:][goes_on]
+            parent = path.col[:-1][goes_on]
+            child = path.col[1:][goes_on]
             np.add.at(shares, (sample, tree.feature[parent]), risk[child] - risk[parent])
         return shares / len(trees)

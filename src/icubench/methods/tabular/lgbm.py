@@ -31,7 +31,8 @@ class _Batches(lgb.Sequence):
 
     def __init__(self, features: Features) -> None:
         self._features = features
-        self._block_start, self._block = -1, np.empty(0)
+        self._block_start = -1
+        self._block = np.empty(0)
         self._progress = Progress(f"a pass over {len(features):,} samples", len(features))
 
     def __len__(self) -> int:
@@ -44,7 +45,8 @@ class _Batches(lgb.Sequence):
         # LightGBM samples single rows, in ascending order, to choose its bins.
         start = at - at % BATCH_ROWS
         if start != self._block_start:
-            self._block_start, self._block = start, self._features.rows(slice(start, start + BATCH_ROWS))
+            self._block_start = start
+            self._block = self._features.rows(slice(start, start + BATCH_ROWS))
         return self._block[at - start].astype(np.float64)
 
 
@@ -60,7 +62,7 @@ def rows_for_bins(rows: int) -> int:
 
 class LightGBM(Model):
     packages = ("lightgbm",)
-    takes_weights = can_go_on = True
+    takes_weights = has_warm_start = True
 
     def _settings(self) -> dict[str, Any]:
         known = lgb.basic._ConfigAliases._get_all_param_aliases()

@@ -20,7 +20,8 @@ class Logistic(Model):
         from sklearn.linear_model import LogisticRegression
         from sklearn.preprocessing import StandardScaler
 
-        matrix, scaler = train.matrix(), StandardScaler(copy=False)
+        matrix = train.matrix()
+        scaler = StandardScaler(copy=False)
         for start in range(0, len(matrix), 10_000):
             scaler.partial_fit(matrix[start : start + 10_000])
         regression = construct(LogisticRegression, {"random_state": self.context.seed} | self.params)
@@ -39,4 +40,5 @@ class Logistic(Model):
 
     def load(self, folder: Path) -> None:
         with np.load(folder / "coefficients.npz") as stored:
-            self.weights, self.intercept = stored["weights"], stored["intercept"]
+            self.weights = stored["weights"]
+            self.intercept = stored["intercept"]

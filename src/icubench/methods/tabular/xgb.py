@@ -21,7 +21,8 @@ ROWS_FOR_BINS = 50_000
 
 class _Batches(xgb.DataIter):
     def __init__(self, features: Features, labels: np.ndarray) -> None:
-        self._features, self._labels = features, labels
+        self._features = features
+        self._labels = labels
         self.reset()
         super().__init__()
 
@@ -54,14 +55,15 @@ def _bins(train: Features, max_bin: int) -> xgb.QuantileDMatrix:
 
 class XGBoost(Model):
     packages = ("xgboost", "xgboost-cpu")
-    takes_weights = can_go_on = True
+    takes_weights = has_warm_start = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         check_names(
             self.params, [*set(inspect.signature(xgb.XGBModel).parameters) - {"kwargs"}, *NATIVE_NAMES], "XGBoost"
         )
         settings: dict[str, Any] = DEFAULTS | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
-        rounds, patience = settings.pop("n_estimators"), settings.pop("early_stopping_rounds")
+        rounds = settings.pop("n_estimators")
+        patience = settings.pop("early_stopping_rounds")
         options = {"nthread": self.context.threads, "max_bin": settings.get("max_bin", 256)}
         data = xgb.QuantileDMatrix(_Batches(train, labels), ref=_bins(train, options["max_bin"]), **options)
         earlier = self.start.booster.copy() if self.start else None

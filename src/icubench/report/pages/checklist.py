@@ -17,7 +17,8 @@ def _names_hospitals(inputs: Inputs, dataset: str) -> bool:
 
 
 def _held(inputs: Inputs) -> dict[str, bool]:
-    scored, groups = inputs.board.drop_nulls("tpr"), inputs.subgroups
+    scored = inputs.board.drop_nulls("tpr")
+    groups = inputs.subgroups
     compared = set(groups.filter(pl.col("group") != pl.col("reference"))["by"])
     return {
         "cohorts": bool(inputs.cells),
@@ -32,7 +33,8 @@ def _held(inputs: Inputs) -> dict[str, bool]:
 
 
 def sections(inputs: Inputs) -> list[Section]:
-    held, rows = _held(inputs), []
+    held = _held(inputs)
+    rows = []
     for item in yaml.safe_load(ITEMS.read_text(encoding="utf-8")):
         supplied = "where" in item and held[item["needs"]]
         lacking = item.get("how", "All of it").replace("`", "'")

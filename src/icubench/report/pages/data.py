@@ -49,7 +49,7 @@ def _quality(inputs: Inputs, dataset: str) -> list[Any]:
             f"coverage-{dataset}",
             f"{dataset}: coverage of each variable",
             chart,
-            ["synthetic"] * inputs.is_synthetic(dataset),
+            ["synthetic"] if inputs.is_synthetic(dataset) else [],
         ),
         Table(f"warnings-{dataset}", "Quality warnings", warnings.to_dicts()),
         Table(f"dropped-{dataset}", "Raw rows by what became of them", reasons),
@@ -57,7 +57,8 @@ def _quality(inputs: Inputs, dataset: str) -> list[Any]:
 
 
 def sections(inputs: Inputs) -> list[Section]:
-    sizes, result = inputs.split_sizes, []
+    sizes = inputs.split_sizes
+    result = []
     for dataset, about in inputs.datasets.items():
         splits = [
             {"Task": row["task"], "Split": row["split"]}

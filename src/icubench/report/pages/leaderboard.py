@@ -15,22 +15,26 @@ METRIC_NAMES = {
     **{"utility": "Utility", "min_se_ppv": "Min(sensitivity, PPV)"},
 }
 # Recalibration keeps a model's ranking, so by AUROC it would only tie with itself.
-_IS_TWIN = (IS_RECALIBRATED & pl.col("ranked_by").is_in(["auroc", "auprc"])).fill_null(False)
+_RANKS_AS_ITS_ORIGINAL = (IS_RECALIBRATED & pl.col("ranked_by").is_in(["auroc", "auprc"])).fill_null(False)
 
 
 def _best_llm(rows: pl.DataFrame) -> str:
     """For an LLM that does not lead."""
-    for row in rows.filter(IS_LLM, ~_IS_TWIN).drop_nulls("rank").head(1).filter(pl.col("rank") > 1).to_dicts():
+    llms = rows.filter(IS_LLM, ~_RANKS_AS_ITS_ORIGINAL).drop_nulls("rank")
+    if llms.height and llms["rank"][0] > 1:
+        row = llms.row(0, named=True)
         return f" The best LLM is {row['name']}, at rank {row['rank']} with {_score(row)}."
     return ""
 
 
 def _card(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> Card:
-    title, marks = f"{task} · {dataset}", inputs.marks(rows)
-    ranked = rows.filter(pl.col("rank").is_not_null(), ~_IS_TWIN).to_dicts()
+    title = f"{task} · {dataset}"
+    marks = inputs.marks(rows)
+    ranked = rows.filter(pl.col("rank").is_not_null(), ~_RANKS_AS_ITS_ORIGINAL).to_dicts()
     if not ranked:
         return Card(title, "No ranking", "", f"{rows['status'][0].capitalize()}.", marks)
-    best, rest = ranked[0], ranked[1:]
+    best = ranked[0]
+    rest = ranked[1:]
     if min(best["positive_patients"], best["negative_patients"]) < FEW_CASES:
         text = f"A class has fewer than {FEW_CASES} test patients, which is too few to tell methods apart."
         return Card(title, "No leader", "", text + _best_llm(rows), marks)
@@ -60,11 +64,12 @@ def _score(row: dict[str, Any]) -> str:
 def _by_dataset(inputs: Inputs) -> list[Table]:
     """For each task and test set, a row for each method and a column for each dataset."""
     tables = []
-    for (task, test_set), rows in by(inputs.compared.filter(~_IS_TWIN), "task", "test_set"):
+    for (task, test_set), rows in by(inputs.compared.filter(~_RANKS_AS_ITS_ORIGINAL), "task", "test_set"):
         if not (metrics := rows["ranked_by"].drop_nulls()).is_empty():
             # A dataset may be called Model, and a no-break space keeps its column apart.
             columns = {
-                name: name + "\N{NO-BREAK SPACE}" * (name == "Model") for name in rows["dataset"].unique().sort()
+                name: name + "\N{NO-BREAK SPACE}" if name == "Model" else name
+                for name in rows["dataset"].unique().sort()
             }
             scores = {(row["name"], row["dataset"]): _score(row) for row in rows.to_dicts()}
             order = rows.group_by("name").agg(pl.col(metrics[0]).mean())
@@ -78,8 +83,8 @@ def _by_dataset(inputs: Inputs) -> list[Table]:
 
 
 def _row(inputs: Inputs, row: dict[str, Any], ranking: set[str]) -> dict[str, str]:
-    marks = ["synthetic"] * (row["data"] == "synthetic") + ["tiny"] * row["tiny"]
-    marks += ["one-sided"] * (row["collapsed"] == "true")
+    applies = {"synthetic": row["data"] == "synthetic", "tiny": row["tiny"], "one-sided": row["collapsed"] == "true"}
+    marks = [mark for mark in applies if applies[mark]]
     if row["decisions_withheld"] and not row["withheld"]:
         marks.append("decisions withheld")
     return {
@@ -131,7 +136,9 @@ def _published(inputs: Inputs) -> list[Section]:
 
 def sections(inputs: Inputs) -> list[Section]:
     ranking = set(inputs.board["ranked_by"].drop_nulls())
-    twins = frozenset(inputs.board.select(pl.arg_where(_IS_TWIN | (IS_RECALIBRATED & pl.col("withheld")))).to_series())
+    hidden_rows = frozenset(
+        inputs.board.select(pl.arg_where(_RANKS_AS_ITS_ORIGINAL | (IS_RECALIBRATED & pl.col("withheld")))).to_series()
+    )
     rows = [_row(inputs, row, ranking) for row in inputs.board.to_dicts()]
     failed = inputs.board.filter(pl.col("status").str.starts_with("failed"))
     failures = [
@@ -167,7 +174,7 @@ def sections(inputs: Inputs) -> list[Section]:
             "told from that tier's best. An invalid answer counts against its model. "
             "Select a heading to sort.",
             "List a model under `models` in the config.",
-            [Table("leaderboard", "", rows, ("Task", "Dataset", "Test set", "Kind"), twins)],
+            [Table("leaderboard", "", rows, ("Task", "Dataset", "Test set", "Kind"), hidden_rows)],
         ),
         Section(
             "Models by dataset",

@@ -31,7 +31,8 @@ def _cell(inputs: Inputs, row: dict[str, Any], name: str) -> str:
 
 def _figures(inputs: Inputs, name: str, table: pl.DataFrame) -> list[Figure]:
     small = inputs.board.filter(test_set="small").drop_nulls("auroc")
-    marks, datasets = inputs.marks(small), ", ".join(small.filter(IS_LLM)["dataset"].unique().sort())
+    marks = inputs.marks(small)
+    datasets = ", ".join(small.filter(IS_LLM)["dataset"].unique().sort())
     method = pl.when(pl.col("method") != "supervised").then("method")
     label = pl.concat_str("model", method, separator=" · ", ignore_nulls=True)
     if metric := HEATMAPS.get(name):
@@ -53,7 +54,8 @@ def _figures(inputs: Inputs, name: str, table: pl.DataFrame) -> list[Figure]:
             for (task,), rows in by(table.drop_nulls(value), "task")
         ]
     if name == "pulse_figure5" and len(rows := table.drop_nulls("tokens_per_second")):
-        rows, axes = rows.with_columns(name=label, family=pl.lit("LLM")), ("seconds_per_sample", "tokens_per_second")
+        rows = rows.with_columns(name=label, family=pl.lit("LLM"))
+        axes = ("seconds_per_sample", "tokens_per_second")
         chart = charts.scatter(rows, *axes, ("Seconds per sample", "Tokens per second"), rows.clear(), unit=False)
         return [Figure("throughput", f"Throughput on {datasets}", chart, marks)]
     return []

@@ -14,13 +14,15 @@ from icubench.report.pages import subgroups
 
 NO_SCORES = "No method has a score yet. The leaderboard's status column says why."
 FILTERS = ("Task", "Dataset", "Test set")
-MOST_DOTS, MOST_VARIABLES = 20, 12
+MOST_DOTS = 20
+MOST_VARIABLES = 12
 
 
 def _dots(inputs: Inputs, scored: pl.DataFrame, metric: str) -> list[Figure]:
     figures = []
     for _, rows in by(scored.drop_nulls(metric), *CELL):
-        ordered, (name, title) = rows.sort(metric, descending=True, maintain_order=True), inputs.naming(rows)
+        ordered = rows.sort(metric, descending=True, maintain_order=True)
+        (name, title) = inputs.naming(rows)
         shown = pl.concat([ordered.head(MOST_DOTS), ordered.filter(IS_LLM).head(1)])
         chart = charts.dots(shown.unique("name", maintain_order=True), metric, metric.upper())
         figures.append(Figure(f"{metric}-{name}", f"{title}: {metric.upper()}", chart, inputs.marks(rows)))
@@ -29,7 +31,7 @@ def _dots(inputs: Inputs, scored: pl.DataFrame, metric: str) -> list[Figure]:
 
 def _operating_point(row: dict[str, Any]) -> dict[str, str]:
     def of_split(name: str) -> str:
-        return interval(row, name + "_weighted" * (row["test_set"] == "small"))
+        return interval(row, f"{name}_weighted" if row["test_set"] == "small" else name)
 
     return {
         **{"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"], "Model": row["name"]},
@@ -53,7 +55,8 @@ def _operating_points(inputs: Inputs) -> Table:
 
 
 def _importance(inputs: Inputs) -> list[Figure | Table]:
-    rows, figures = inputs.table("importance").with_columns(NAME).filter(~inputs.disclosure.is_small()), []
+    rows = inputs.table("importance").with_columns(NAME).filter(~inputs.disclosure.is_small())
+    figures = []
     for _, models in by(inputs.main.join(rows, on=CELL + ENTRY, how="semi", maintain_order="left"), *CELL):
         own = rows.join(leaders(models, 2), on=CELL + ENTRY, how="semi", maintain_order="left")
         largest = own.filter(pl.int_range(pl.len()).over("name") < MOST_VARIABLES)["variable"]
@@ -101,10 +104,8 @@ def _protocols(inputs: Inputs, scored: pl.DataFrame) -> list[Figure]:
 def sections(inputs: Inputs) -> list[Section]:
     local = inputs.compared.filter(IS_LOCAL, ~IS_RECALIBRATED)
     main = inputs.main.filter(IS_LOCAL, pl.col("auroc").is_not_null())
-    cells, benefits = (
-        [Curves(inputs, rows, *inputs.naming(rows)) for _, rows in by(local, *CELL)],
-        inputs.table("decision_curve"),
-    )
+    cells = [Curves(inputs, rows, *inputs.naming(rows)) for _, rows in by(local, *CELL)]
+    benefits = inputs.table("decision_curve")
     curves = [figure for cell in cells for figure in cell.of_scores()]
     decisions = [figure for cell in cells for figure in cell.of_decisions(benefits)]
     missing = [row for cell in cells for row in cell.missing]

@@ -24,7 +24,8 @@ def _names(row: dict[str, Any]) -> dict[str, str]:
 
 def section(inputs: Inputs, scored: pl.DataFrame) -> Section:
     groups = inputs.subgroups.join(scored, on=CELL + ENTRY, how="semi", maintain_order="left")
-    groups, figures = groups.with_columns(label=pl.format("{}: {}", "by", "group")), []
+    groups = groups.with_columns(label=pl.format("{}: {}", "by", "group"))
+    figures = []
     for _, rows in by(scored, *CELL):
         own = groups.drop_nulls("auroc").join(leaders(rows, 2), on=CELL + ENTRY, how="semi", maintain_order="left")
         own = own.filter(pl.col("patients").rank("ordinal", descending=True).over("name", "by") <= MOST_DRAWN)
@@ -33,7 +34,9 @@ def section(inputs: Inputs, scored: pl.DataFrame) -> Section:
             name, title = inputs.naming(rows)
             figures.append(Figure(f"subgroups-{name}", f"{title}: AUROC by subgroup", chart, inputs.marks(rows)))
     counted = {"Patients": "patients", "With the outcome": "positive_patients", "Samples": "n", "Positive": "positives"}
-    rules, table, contrasts = inputs.disclosure, [], []
+    rules = inputs.disclosure
+    table = []
+    contrasts = []
     for (dataset,), rows in by(inputs.table("subgroups"), "dataset"):
         rules = rules.beside(rows.select(counted.values()).to_numpy().flat, dataset)
     for row in groups.to_dicts():

@@ -50,7 +50,8 @@ def _answers(inputs: Inputs) -> list[Card]:
     free = inputs.board.filter(_IS_RIVAL, pl.col("test_set").is_in(["full", "small"]), local_labels=0)
     cards = []
     for _, rows in by(free.drop_nulls("auroc"), "task", "dataset"):
-        full, small = rows.filter(test_set="full"), rows.filter(test_set="small")
+        full = rows.filter(test_set="full")
+        small = rows.filter(test_set="small")
         cards.append(_answer(inputs, small if len(small) > len(full) else full, crossings))
     return cards
 
@@ -64,7 +65,7 @@ def _curves(inputs: Inputs) -> list[Figure]:
             continue
         rivals = here.filter(_IS_RIVAL).drop_nulls("auroc").sort(**_BEST_FIRST)
         chart = learning.chart(rows, rivals.unique(["family", "model"], keep="first", maintain_order=True))
-        name = f"day-zero-{task}-{dataset}" + "-small" * (test_set == "small")
+        name = f"day-zero-{task}-{dataset}" + ("-small" if test_set == "small" else "")
         figures.append(Figure(name, f"{task} · {dataset} · {test_set} test set", chart, inputs.marks(here)))
     return figures
 
@@ -85,7 +86,7 @@ def _crossings(inputs: Inputs) -> Table:
     return Table("day_zero", "When the local model wins", table, ("Task", "Dataset", "Test set"))
 
 
-def _of_moved_models(inputs: Inputs) -> pl.DataFrame:
+def _of_transferred_models(inputs: Inputs) -> pl.DataFrame:
     """Their rows at home too."""
     rows = inputs.board.filter(pl.col("test_set").is_in([*MAIN_TEST_SETS, "all"]), method="supervised")
     return rows.filter((pl.col("family") != "Fitted here").any().over("task", "model")).sort("task", "model")
@@ -94,20 +95,22 @@ def _of_moved_models(inputs: Inputs) -> pl.DataFrame:
 def _matrices(inputs: Inputs) -> list[Figure]:
     return [
         Figure(
-            f"transfer-{task}-{model}" + "-all" * (test_set == "all"),
+            f"transfer-{task}-{model}" + ("-all" if test_set == "all" else ""),
             f"{task} · {model} · {test_set} test set",
             charts.matrix(rows, "dataset", "trained_on", "auroc", ("Tested on", "Trained on")),
             inputs.marks(rows),
         )
         for (task, model, test_set), rows in by(
-            _of_moved_models(inputs).drop_nulls("auroc"), "task", "model", "test_set"
+            _of_transferred_models(inputs).drop_nulls("auroc"), "task", "model", "test_set"
         )
     ]
 
 
 def _not_drawn(inputs: Inputs) -> Table:
     unscored = pl.col("auroc").is_null()
-    rows = pl.concat([_of_moved_models(inputs).filter(unscored), inputs.board.filter(_IS_RIVAL, ~IS_FITTED, unscored)])
+    rows = pl.concat(
+        [_of_transferred_models(inputs).filter(unscored), inputs.board.filter(_IS_RIVAL, ~IS_FITTED, unscored)]
+    )
     table = [
         {"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"], "Method": row["name"]}
         | {"Why": row["status"]}
@@ -118,9 +121,9 @@ def _not_drawn(inputs: Inputs) -> Table:
 
 def _cautions(inputs: Inputs) -> Table:
     left_out = read_table(inputs.tables / "notes.csv").filter(about=ON_TRANSFER)["note"]
-    moved = inputs.main.filter(pl.col("notes").str.contains(UNLINKABLE, literal=True))
+    transferred = inputs.main.filter(pl.col("notes").str.contains(UNLINKABLE, literal=True))
     unlinked = [
-        f"{dataset} from {origin}: {UNLINKABLE}." for (dataset, origin), _ in by(moved, "dataset", "trained_on")
+        f"{dataset} from {origin}: {UNLINKABLE}." for (dataset, origin), _ in by(transferred, "dataset", "trained_on")
     ]
     # A note's count is of two datasets, so it is written as for the one with the stricter rules.
     strictest = max(inputs.configured, key=inputs.disclosure.rounds)

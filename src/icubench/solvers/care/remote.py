@@ -32,7 +32,9 @@ class AbstractView:
 
 class Advisor:
     def __init__(self, speaker: Speaker, templates: Templates, rubric: Rubric) -> None:
-        self._speaker, self._templates, self._rubric = speaker, templates, rubric
+        self._speaker = speaker
+        self._templates = templates
+        self._rubric = rubric
 
     async def draft_rubric(self) -> Rubric:
         """A rubric from the task's description alone. It is validated as data; later advice refers to it."""

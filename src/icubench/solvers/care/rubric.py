@@ -26,7 +26,8 @@ def flags(care: Care, evidence: Mapping[str, Any]) -> dict[str, bool]:
 
 def merge(care: Care, local: Assignment, candidates: Sequence[str], support: Mapping[str, bool]) -> Assignment:
     """Remote advice moves the state by one level at most, and only where the local evidence points the same way."""
-    level, advised = STATES.index(local.category), [STATES.index(name) for name in candidates]
+    level = STATES.index(local.category)
+    advised = [STATES.index(name) for name in candidates]
     holding = sum(support.values())
     if advised and max(advised) > level and holding >= care.raise_flags[level]:
         signs = "a warning sign holds" if holding == 1 else f"{holding} warning signs hold"

@@ -45,7 +45,8 @@ async def solve(
     question: Question, roles: Roles, stage1: bool = True, stage3: bool = True, drafted_rubric: bool = False
 ) -> Answer:
     care: Care = question.settings["care"]
-    facts, trace = question.chart.case.facts, question.trace
+    facts = question.chart.case.facts
+    trace = question.trace
     rubric: Rubric = await roles.remote.draft_rubric() if drafted_rubric else care
     evidence: dict[str, Any] = {key: facts.get(key) for key in (*care.snapshot, *DOS_RASS_PARTS)}
 

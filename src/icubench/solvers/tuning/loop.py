@@ -19,7 +19,8 @@ from icubench.llm.products import quick_products
 from icubench.solvers.tuning.scorer import Scorer, Tokens
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
-WARM_UP_SHARE, CLIP_NORM = 0.05, 1.0
+WARM_UP_SHARE = 0.05
+CLIP_NORM = 1.0
 log = logging.getLogger(__name__)
 
 
@@ -32,15 +33,19 @@ class Lessons:
 
 class Training:
     def __init__(self, scorer: Scorer, params: LoraParams, seed: int, checkpoints: Path | None) -> None:
-        self._scorer, self._params, self._seed = scorer, params, seed
+        self._scorer = scorer
+        self._params = params
+        self._seed = seed
         self._tuned = [each for each in scorer.model.parameters() if each.requires_grad]
         self._optimizer = torch.optim.AdamW(self._tuned, params.learning_rate, weight_decay=0)
-        self._checkpoint, self._stored = checkpoints / "last.pt" if checkpoints else None, time.monotonic()
+        self._checkpoint = checkpoints / "last.pt" if checkpoints else None
+        self._stored = time.monotonic()
         # `best` has the adapter of the epoch that validated best, its loss and its log-odds.
         self.state: dict[str, Any] = {"step": 0, "loss": 0.0, "curve": [], "best": None}
         if self._checkpoint and self._checkpoint.exists():
             saved = torch.load(self._checkpoint, weights_only=True, map_location="cpu")
-            scorer.adapter, self.state = saved["adapter"], saved["state"]
+            scorer.adapter = saved["adapter"]
+            self.state = saved["state"]
             self._optimizer.load_state_dict(saved["optimizer"])
             log.info("resuming after step %d", self.state["step"])
 
@@ -71,7 +76,8 @@ class Training:
 
     def _validate(self, train: Lessons, val: Lessons, offset: float) -> None:
         """Without both classes to judge by, the last epoch is kept."""
-        state, scores = self.state, self._scorer.log_odds(val.prompts)
+        state = self.state
+        scores = self._scorer.log_odds(val.prompts)
         loss = math.nan
         if len(val.labels.unique()) == 2:
             loss = float(cross_entropy(scores + offset, val.labels, val.weights, reduction="sum") / val.weights.sum())

@@ -38,7 +38,7 @@ class Lora(Model):
     packages = ("peft", "transformers", "torch")
     max_train_rows = 20_000
     takes_weights = True
-    can_go_on = True
+    has_warm_start = True
 
     def __init__(self, params: dict[str, Any], context: Context) -> None:
         super().__init__(params, context)
@@ -57,7 +57,8 @@ class Lora(Model):
         return scorer
 
     def _prompts(self, scorer: Scorer, features: Features) -> Iterator[list[Tokens]]:
-        lookup, samples = self._lookup, features.samples
+        lookup = self._lookup
+        samples = features.samples
         assert isinstance(samples, HourlySamples)
         templates = Templates(lookup.framing, samples.variables, self._folders)
         shared: dict[str, Any] = {"task": lookup.wording, "encoding": lookup.encoding, "examples": []}
@@ -77,7 +78,8 @@ class Lora(Model):
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         if self.start:
-            self._adapter, self._folders = self.start._adapter, self.start._folders
+            self._adapter = self.start._adapter
+            self._folders = self.start._folders
         # Thinning leaves the classes nearly balanced, which a few hundred steps learn best from. So each class's mean
         # weight is taken out of the loss, and put back as a shift of the log-odds.
         weights = np.ones(len(labels)) if train.weights is None else train.weights
@@ -85,12 +87,14 @@ class Lora(Model):
             raise TooFewCases("an adapter needs some of each class")
         negative, positive = (weights[labels == label].mean() for label in (0, 1))
         self._offset = math.log(positive / negative)
-        scorer, epochs = self._scorer(), min(self._settings.epochs, self.context.max_epochs or self._settings.epochs)
+        scorer = self._scorer()
+        epochs = min(self._settings.epochs, self.context.max_epochs or self._settings.epochs)
         lessons = self._lessons(scorer, train, labels, weights / np.where(labels == 1, positive, negative))
         held_out = self._lessons(scorer, val, val_labels, val.weights)
         training = Training(scorer, self._settings, self.context.seed, self.context.checkpoints)
         training.run(lessons, held_out, self._offset, epochs)
-        best, self._curve = training.state["best"], training.state["curve"]
+        best = training.state["best"]
+        self._curve = training.state["curve"]
         self._adapter = best["adapter"]
         self._validated = dict(zip(held_out.prompts, best["log_odds"].tolist(), strict=True))
         notes = {
@@ -100,7 +104,8 @@ class Lora(Model):
         self.notes = tuple(note for note, holds in notes.items() if holds)
 
     def predict(self, features: Features) -> np.ndarray:
-        scorer, log_odds = self._scorer(), []
+        scorer = self._scorer()
+        log_odds = []
         for prompts in self._prompts(scorer, features):
             new = [prompt for prompt in dict.fromkeys(prompts) if prompt not in self._validated]
             known = self._validated | dict(zip(new, scorer.log_odds(new).tolist(), strict=True))
@@ -127,5 +132,6 @@ class Lora(Model):
         about = read_json(folder / "lora.json")
         if about["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} has a newer adapter format than this version reads. Upgrade icubench.")
-        self._adapter, self._offset = load_file(folder / "adapter/adapter_model.safetensors"), about["offset"]
+        self._adapter = load_file(folder / "adapter/adapter_model.safetensors")
+        self._offset = about["offset"]
         self._folders = (folder / "prompts", *PROMPT_FOLDERS)  # an adapter knows only the words that it learnt from

@@ -36,7 +36,8 @@ def adapter_config(params: LoraParams, base: LlmSpec) -> Any:
 
 class Scorer:
     def __init__(self, params: LoraParams, base: LlmSpec, seed: int, threads: int) -> None:
-        self._origin, self._device = f"config/models/{params.llm}.yaml", choose_device()
+        self._origin = f"config/models/{params.llm}.yaml"
+        self._device = choose_device()
         torch.set_num_threads(threads)
         transformers.logging.disable_progress_bar()
         folder = weights.fetch(params.llm, base)
@@ -121,7 +122,9 @@ class Scorer:
     @torch.no_grad()
     @quick_products()
     def log_odds(self, prompts: Sequence[Tokens]) -> torch.Tensor:
-        result, progress, done = torch.zeros(len(prompts)), Progress(f"{len(prompts):,} prompts", len(prompts)), 0
+        result = torch.zeros(len(prompts))
+        progress = Progress(f"{len(prompts):,} prompts", len(prompts))
+        done = 0
         for places, scores in self.passes(prompts):
             result[places] = scores
             progress.reach(done := done + len(places))

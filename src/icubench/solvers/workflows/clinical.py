@@ -26,7 +26,8 @@ def resolve(order: list[str], groups: dict[str, list[str]]) -> list[str]:
 
 async def solve(question: Question, roles: Roles) -> Answer:
     settings: Clinical = question.settings["clinical"]
-    groups, trace = question.settings["panels"].groups, question.trace
+    groups = question.settings["panels"].groups
+    trace = question.trace
     fewest, most = settings.tests_per_order
     system = question.render("clinical/attending")
     seen = [name for name in groups["vital signs"] if name in question.chart.names]

@@ -24,7 +24,8 @@ def dampen(probability: float, anchor: float, confidence: float, limits: dict[fl
 async def solve(question: Question, roles: Roles, global_features: bool = False, weighted: bool = False) -> Answer:
     settings: Hybrid = question.settings["hybrid"]
     assert question.opinion is not None
-    score, trace = question.opinion.probability, question.trace
+    score = question.opinion.probability
+    trace = question.trace
     confidence = round(abs(score - 0.5) * 2, 9)
     features = top_features(question.opinion, settings.features, global_features)
     trace |= {"score": score, "score_confidence": confidence, "features": features}

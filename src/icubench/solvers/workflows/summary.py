@@ -5,6 +5,7 @@ from icubench.solvers.solving import Answer, Question, Roles, predict
 
 
 async def solve(question: Question, roles: Roles) -> Answer:
-    system, findings = question.render("summary/analyst"), question.render("summary/findings")
+    system = question.render("summary/analyst")
+    findings = question.render("summary/findings")
     question.trace |= await roles.local.ask("summary", system, findings, record(summary=TEXT))
     return await predict(question, roles.local, question.render("summary/final", summary=question.trace["summary"]))

@@ -27,7 +27,8 @@ _OF_THE_STAY = ("RecordID", "Age", "Gender", "ICUType")
 _UNITS = {1: "CCU", 2: "CSRU", 3: "MICU", 4: "SICU"}
 FORM = Form(r"(\d{1,9})\.txt", ("Time", "Parameter", "Value"), ",")
 OUTCOMES = Form("", ("RecordID", "SAPS-I", "SOFA", "Length_of_stay", "Survival", "In-hospital_death"), ",")
-HOURS, MISSING = 48, -1
+HOURS = 48
+MISSING = -1
 CHECKSUMS = {
     "set-a.tar.gz": "8cb250f179cd0952b4b9ebcf8954b63d70383131670fac1cfee13deaa13ca920",
     "set-b.tar.gz": "b1637a2a423a8e76f8f087896cfc5fdf28f88519e1f4e874fbda69b2a64dac30",
@@ -36,7 +37,8 @@ CHECKSUMS = {
     "Outcomes-b.txt": "1305f29734da374a809483229a99f33a9230aa8d4fa74b1a2d6ad788136423d5",
     "Outcomes-c.txt": "0b32dcb7753c0f18f2f5fde498a28618b8879c5e527ce0dae8ad120dd7e205c9",
 }
-_NAME, _VALUE = pl.col("Parameter"), pl.col("Value")
+_NAME = pl.col("Parameter")
+_VALUE = pl.col("Value")
 
 
 def _outcomes(name: str, folder: Path, files: Mapping[int, Path]) -> pl.DataFrame:
@@ -45,7 +47,8 @@ def _outcomes(name: str, folder: Path, files: Mapping[int, Path]) -> pl.DataFram
     path = places[folder.parent.name == folder.name]
     if not path.is_file():
         raise InputError(f"{path} does not exist. Download it, or leave set {name} out with 'sets'.")
-    rows, died = with_numbers(next(OUTCOMES.tables({0: path})), OUTCOMES.header, {0: path}), "In-hospital_death"
+    rows = with_numbers(next(OUTCOMES.tables({0: path})), OUTCOMES.header, {0: path})
+    died = "In-hospital_death"
     refuse(rows, ~pl.col(died).is_in([0.0, 1.0]).fill_null(False), {0: path}, f"{died} is neither 0 nor 1")
     refuse(rows, ~pl.col("RecordID").is_first_distinct(), {0: path}, "this record is listed twice")
     rows = rows.select(

@@ -75,7 +75,9 @@ def _compare_with_published(hospital: Hospital, folder: Path, files: Mapping[int
 
 
 def _checked(rows: pl.DataFrame, files: Mapping[int, Path]) -> pl.DataFrame:
-    rows, hour, label = with_numbers(rows, FORM.header, files), pl.col("ICULOS"), pl.col("SepsisLabel")
+    rows = with_numbers(rows, FORM.header, files)
+    hour = pl.col("ICULOS")
+    label = pl.col("SepsisLabel")
     follows = pl.col("line") > 2
     for faulty, cause in (
         (~((hour >= 1) & (hour < 1e5) & (hour == hour.floor())).fill_null(False), "ICULOS is no hour from 1 on"),
@@ -88,7 +90,8 @@ def _checked(rows: pl.DataFrame, files: Mapping[int, Path]) -> pl.DataFrame:
 
 
 def _stays(rows: pl.DataFrame, hospital: str) -> pl.DataFrame:
-    hour, turns = pl.col("hour"), pl.col("turns")
+    hour = pl.col("hour")
+    turns = pl.col("turns")
     stays = rows.group_by("stay_id", maintain_order=True).agg(
         pl.col(_OF_THE_STAY).first(),
         first_hour=hour.min(),

@@ -12,19 +12,26 @@ import polars as pl
 from icubench.core.errors import InputError
 
 log = logging.getLogger(__name__)
-_FILES_AT_ONCE, _MOST_BYTES, _MOST_NAMES = 5000, 1 << 20, 5
+_FILES_AT_ONCE = 5000
+_MOST_BYTES = 1 << 20
+_MOST_NAMES = 5
 REMEDY = "Download it again, or remove it."
 
 
 def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES))
+    text = ", ".join(names[:_MOST_NAMES])
+    if len(names) > _MOST_NAMES:
+        text += f" and {len(names) - _MOST_NAMES:,} more"
+    return text
 
 
 def find_sets(path: Path, folders: Mapping[str, str], sets: Sequence[str] | None) -> dict[str, Path]:
     """The folder of each set that is asked for, or else of each that is there. An archive may have nested it."""
     found = {}
     for name, folder in folders.items():
-        places = [path / above / folder for above in (folder, "training", "")] + [path] * (path.name == folder)
+        places = [path / above / folder for above in (folder, "training", "")]
+        if path.name == folder:
+            places.append(path)
         if place := next((place for place in places if place.is_dir()), None):
             found[name] = place
     if absent := [folders[name] for name in sets or (() if found else folders) if name not in found]:
@@ -55,7 +62,8 @@ class Form:
         header, *lines = content.removeprefix(b"\xef\xbb\xbf").rstrip().splitlines() or [b""]
         if header != self.separator.join(self.header).encode() or len(content) == _MOST_BYTES:
             raise InputError(f"{path} is no file of this challenge: its first line or its size is another. {REMEDY}")
-        separator, wanted = self.separator.encode(), len(self.header) - 1
+        separator = self.separator.encode()
+        wanted = len(self.header) - 1
         if not lines or not content.endswith(b"\n"):
             raise InputError(f"{path} is cut off at line {len(lines) + 1}, which has no line break. {REMEDY}")
         if content.count(separator) != wanted * (len(lines) + 1):
@@ -83,7 +91,9 @@ class Form:
 
 
 def refuse(rows: pl.DataFrame, faulty: pl.Expr, files: Mapping[int, Path], cause: str) -> None:
-    for stay, line in rows.filter(faulty).select("stay_id", "line").head(1).iter_rows():
+    faults = rows.filter(faulty).select("stay_id", "line")
+    if faults.height:
+        stay, line = faults.row(0)
         raise InputError(f"{files[stay]}, line {line}: {cause}. {REMEDY}")
 
 

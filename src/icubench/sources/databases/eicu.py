@@ -27,7 +27,9 @@ _GCS_WORDS = {
 
 class _Eicu:
     def __init__(self, shard: Shard, choices: Extraction, variables: Catalog) -> None:
-        self.shard, self.choices, self.layout = shard, choices, load_layout("eicu", variables)
+        self.shard = shard
+        self.choices = choices
+        self.layout = load_layout("eicu", variables)
         units = self.patient = shard.read("patient").rename({"patientunitstayid": "stay_id"})
         self.parts = units.clear().select("stay_id")
         if choices.corrected:
@@ -37,7 +39,8 @@ class _Eicu:
         in_icu, in_hospital = (died(f"{place}dischargestatus", "expired", choices) for place in ("unit", "hospital"))
         # Whoever left the hospital alive did not die in the next ICU either.
         unknown = choices.corrected & left_for_another_icu() & ~in_icu & in_hospital.ne_missing(False)
-        left_icu, left_hospital = pl.col("unitdischargeoffset"), pl.col("hospitaldischargeoffset")
+        left_icu = pl.col("unitdischargeoffset")
+        left_hospital = pl.col("hospitaldischargeoffset")
         self.records = Records(
             self.patient.with_columns(
                 sex("gender"),
@@ -119,7 +122,8 @@ class _Eicu:
                 rows = self._uncrossed(name, rows, method)
             for concept in self.layout.tables[name].concepts:
                 if concept.only in (None, self.choices.items):
-                    column, terms = str(concept.column).lower(), (concept.offset, concept.factor, concept.divisor)
+                    column = str(concept.column).lower()
+                    terms = (concept.offset, concept.factor, concept.divisor)
                     value = pl.col(column) if terms == (0, 1, 1) else (pl.col(column) + terms[0]) * terms[1] / terms[2]
                     self.records.add_column(name, rows.with_columns(value), column, concept.variable)
         self.records.add_body("patient", self.patient.with_columns(height="admissionheight", weight="admissionweight"))
@@ -127,12 +131,14 @@ class _Eicu:
     def nursing(self) -> None:
         rows = self.table("nursecharting", "nursingchartoffset").with_columns(value=number("nursingchartvalue"))
         if self.choices.corrected:
-            places, text = rows["value"].is_null().arg_true(), pl.col("nursingchartvalue").str.strip_chars()
+            places = rows["value"].is_null().arg_true()
+            text = pl.col("nursingchartvalue").str.strip_chars()
             coded = text.str.extract(r"^(\d)-->").cast(pl.Float64)  # 5-->(V5) oriented
             worded = text.replace_strict(_GCS_WORDS, default=None, return_dtype=pl.Float64)
             scores = rows[places].select(pl.coalesce(coded, worded)).to_series()
             rows = rows.with_columns(rows["value"].clone().scatter(places, scores))
-        rows, table = self.mapped("nursecharting", rows), self.layout.tables["nursecharting"]
+        rows = self.mapped("nursecharting", rows)
+        table = self.layout.tables["nursecharting"]
         rows = self.records.with_devices("nursecharting", rows, table, "nursingchartvalue").drop("nursingchartvalue")
         if not self.choices.corrected and " demo " in self.shard.about["version"]:
             # YAIB reads these from the full database only.
@@ -148,13 +154,15 @@ class _Eicu:
 
     def labs(self) -> None:
         """The laboratory's own unit (the interface column) decides; the system's stands in where that is empty."""
-        own, system = pl.col("labmeasurenameinterface"), pl.col("labmeasurenamesystem")
+        own = pl.col("labmeasurenameinterface")
+        system = pl.col("labmeasurenamesystem")
         rows = self.table("lab", "labresultoffset").rename(
             {"labresult": "value", "labresultrevisedoffset": "known_minute"}
         )
         if self.choices.corrected:
             # The text is in the laboratory's unit. The number may have been converted since, and not always rightly.
-            name, written = pl.col("labname").str.strip_chars(), number("labresulttext")
+            name = pl.col("labname").str.strip_chars()
+            written = number("labresulttext")
             value = pl.coalesce(pl.when(name.is_in(_BY_UNIT), own.is_not_null()).then(written), "value", written)
             rows = with_bounds(rows.with_columns(value=value), "labresulttext")
             rows = rows.with_columns(
@@ -201,7 +209,8 @@ class _Eicu:
 
     def _dose(self) -> pl.Expr:
         """From the unit in the last bracket of the drug's name. ricu assumes how SOFA's drugs are mixed."""
-        amount, volume = number("drugamount"), number("volumeoffluid")
+        amount = number("drugamount")
+        volume = number("volumeoffluid")
         mass = amount * 1000 / volume
         if not self.choices.corrected:
             assumed = pl.col("variable").cast(pl.String).replace_strict(_RICU_MCG_PER_ML, default=None)
@@ -238,7 +247,8 @@ class _Eicu:
         self.records.add_spans(name, rows.filter("ours").with_columns(named("abx")))
 
     def orders(self) -> None:
-        name, table = "medication", self.layout.tables["medication"]
+        name = "medication"
+        table = self.layout.tables["medication"]
         orders = self._of_icu_stays(name, self.medication)
         orders = orders.rename({"drugstartoffset": "minute", "drugstopoffset": "end"})
         coded = pl.col("drughiclseqno").is_in(table.antibiotic_codes) | (pl.col("gtc") == table.antibiotic_class)

@@ -5,7 +5,8 @@ import polars as pl
 from icubench.sources.records import says
 
 _HANDOVER = 60  # minutes by which two units' times of one move may differ
-_START, _LENGTH = -pl.col("hospitaladmitoffset"), pl.col("unitdischargeoffset")
+_START = -pl.col("hospitaladmitoffset")
+_LENGTH = pl.col("unitdischargeoffset")
 _AT_THE_END = ("unitdischargestatus", "unitdischargelocation")
 _TYPE = pl.col("unitstaytype").str.strip_chars().str.to_lowercase()
 

@@ -12,8 +12,11 @@ from icubench.sources.layout import load_layout
 from icubench.sources.records import Records, died, for_sofa, minutes, or_any_dose, sex
 from icubench.sources.shards import Shard
 
-_OBSERVED, _GIVEN = "observation_tables", "pharma_records"
-_INVALIDATED, _NOT_MEASURED = 2, 32  # bits of `status`; the first is also one of `recordstatus`
+_OBSERVED = "observation_tables"
+_GIVEN = "pharma_records"
+# Bits of `status`. The first is also one of `recordstatus`.
+_INVALIDATED = 2
+_NOT_MEASURED = 32
 _STOP = 256  # a bit of `recordstatus`
 # The published mean of the lymphocytes is 0.02, which fits neither a count nor a percentage.
 _MIN_LYMPHOCYTES = 0.1
@@ -37,8 +40,10 @@ def _urine(rates: pl.DataFrame) -> pl.DataFrame:
 
 def _differential(records: Records, rows: pl.DataFrame, name: str) -> pl.DataFrame:
     """A cell count as a percentage of the white cells of the same hour's draw, known once both are."""
-    rows, is_wbc = rows.filter(pl.col("variable").is_in(["wbc", f"{name}_count"])), pl.col("variable") == "wbc"
-    hour, known = ("stay_id", pl.col("minute") // 60), pl.col("known_minute")
+    rows = rows.filter(pl.col("variable").is_in(["wbc", f"{name}_count"]))
+    is_wbc = pl.col("variable") == "wbc"
+    hour = ("stay_id", pl.col("minute") // 60)
+    known = pl.col("known_minute")
     shares = rows.with_columns(
         named(name),
         count="value",
@@ -72,7 +77,9 @@ def _drugs(records: Records, rows: pl.DataFrame, weights: pl.DataFrame) -> None:
 
 def _infusions(records: Records, rows: pl.DataFrame, weights: pl.DataFrame) -> None:
     """A row's dose is what ran in since the row before. A model sees that rate from the row on, until a stop."""
-    variable, unit, value = pl.col("variable"), pl.col("doseunit").str.to_lowercase(), pl.col("value")
+    variable = pl.col("variable")
+    unit = pl.col("doseunit").str.to_lowercase()
+    value = pl.col("value")
     is_rate = variable.is_in([name for name, spec in records.variables.items() if spec.span == "rate"])
     records.add_lasting(_GIVEN, rows.filter(~is_rate))
     rows = records.keep(_GIVEN, rows.filter(is_rate), unit.str.contains("^(mg|[µμu]g|mcg|u$|ie$|e$)"), "unknown unit")

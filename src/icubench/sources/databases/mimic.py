@@ -14,7 +14,8 @@ from icubench.sources.records import Records, for_sofa, is_antibiotic, is_system
 from icubench.sources.shards import Shard
 
 # KDIGO's baseline looks back a week, and antibiotics can confirm sepsis for days after the stay.
-_BEFORE, _AFTER = pl.duration(days=7), pl.duration(days=4)
+_BEFORE = pl.duration(days=7)
+_AFTER = pl.duration(days=4)
 _LATE_ENTRY = pl.duration(hours=12)  # by which a recorded death may follow the end of its stay
 _RENAMED = {"icustay_id": "stay_id", "curr_careunit": "careunit", "ethnicity": "race"}
 
@@ -61,7 +62,9 @@ def _outcomes(shard: Shard, stays: pl.DataFrame) -> pl.DataFrame:
 
     Units are not told by name, since some of MIMIC-IV's ICU stays begin under the name of a ward.
     """
-    flag, death, out = pl.col("hospital_expire_flag"), pl.col("deathtime"), pl.col("outtime")
+    flag = pl.col("hospital_expire_flag")
+    death = pl.col("deathtime")
+    out = pl.col("outtime")
     died = (
         pl.when((flag == 1) | (flag.is_null() & death.is_not_null()))
         .then(True)
@@ -76,7 +79,8 @@ def _outcomes(shard: Shard, stays: pl.DataFrame) -> pl.DataFrame:
     stays = stays.join(admissions.drop("subject_id").unique(), on="hadm_id", how="left").join(
         deaths, on="subject_id", how="left"
     )
-    earlier, day = pl.when(pl.col("first_death") <= out).then("first_death"), pl.duration(days=1)
+    earlier = pl.when(pl.col("first_death") <= out).then("first_death")
+    day = pl.duration(days=1)
     stays = stays.with_columns(
         deathtime=pl.coalesce(earlier, death),
         died_hospital=pl.when(earlier != death.fill_null(pl.datetime(9999, 1, 1)))
@@ -93,7 +97,8 @@ def _outcomes(shard: Shard, stays: pl.DataFrame) -> pl.DataFrame:
     def has_move(condition: pl.Expr) -> pl.Expr:
         return pl.col("stay_id").is_in(moves.filter(condition)["stay_id"].implode())
 
-    moved, final = pl.col("moved"), pl.col("final")
+    moved = pl.col("moved")
+    final = pl.col("final")
     last_in_icu = (death <= out + _LATE_ENTRY) | has_move(final & (moved <= out + pl.duration(hours=1)))
     in_icu = (death <= out) | (last_in_icu & ~has_move(~final & moved.is_between(out, death, closed="left")))
     return stays.with_columns(died_icu=pl.when("died_hospital").then(in_icu).otherwise("died_hospital"))
@@ -103,7 +108,9 @@ class Mimic:
     """Builds a shard's records. `stays` holds icustays joined with patients, with `age` and `admitted`."""
 
     def __init__(self, shard: Shard, source: str, choices: Extraction, variables: Catalog, stays: pl.DataFrame) -> None:
-        self.shard, self.layout, self.choices = shard, load_layout(source, variables), choices
+        self.shard = shard
+        self.layout = load_layout(source, variables)
+        self.choices = choices
         self.stays = (_outcomes if choices.corrected else _outcomes_as_ricu)(shard, stays).with_columns(
             sex("gender"),
             patient_id=pl.col("subject_id"),
@@ -155,7 +162,8 @@ class Mimic:
         )
         tube = self.in_stay("chartevents", tube).select("stay_id", named("intubated"), "minute", end="minute")
         self.records.add_spans("chartevents", tube)
-        name, layout = "chartevents", self.layout.tables["chartevents"]
+        name = "chartevents"
+        layout = self.layout.tables["chartevents"]
         rows = rows.select("stay_id", "itemid", "charttime", "valueuom", value="valuenum", text="value")
         rows = self.records.with_devices(name, self.mapped(name, rows, "valueuom"), layout, "text")
         self.records.add(name, self.in_stay(name, rows.drop("text")))
@@ -176,7 +184,8 @@ class Mimic:
 
     def urine(self) -> None:
         rows = self.in_stay("outputevents", self.mapped("outputevents", self.table("outputevents")))
-        variable, moment = pl.col("variable"), ["stay_id", "minute"]
+        variable = pl.col("variable")
+        moment = ["stay_id", "minute"]
         irrigated = variable.is_in(["irrigant_in", "irrigant_out"]).any().over(moment) & (variable != "urine_unknown")
         self.records.add(
             "outputevents", rows.filter(~irrigated).sort("row_id" if "row_id" in rows else "itemid", "value")
@@ -188,7 +197,9 @@ class Mimic:
     def infusions(self, name: str, rows: pl.DataFrame) -> None:
         rows = self.in_stay(name, self.mapped(name, rows.with_columns(value="rate"), "rateuom"), "starttime")
         rows = self.records.timed(name, rows)
-        rows, unit, weight = rows.with_columns(end=minutes("endtime")), pl.col("rateuom"), pl.col("patientweight")
+        rows = rows.with_columns(end=minutes("endtime"))
+        unit = pl.col("rateuom")
+        weight = pl.col("patientweight")
         # mimic-code takes a rate in mg/kg/min beside a weight of 1 to be in mcg/kg/min.
         as_it_is = unit.is_null() | ((unit == "mg/kg/min") & weight.eq_missing(1))
         converted = dose(self.records.variables, unit, self.records.as_weight(weight))

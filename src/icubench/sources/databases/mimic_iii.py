@@ -38,7 +38,8 @@ def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
         .with_columns(charting_period=pl.when(~pl.col("admitted")).then("hadm_id"))
     )
     mimic = Mimic(shard, "mimic_iii", choices, variables, stays)
-    chart, infusions = mimic.table("chartevents"), mimic.table("inputevents_mv")
+    chart = mimic.table("chartevents")
+    infusions = mimic.table("inputevents_mv")
     if choices.corrected:
         chart = mimic.records.keep("chartevents", chart, pl.col("error").ne_missing(1), "marked as an error")
         given = pl.col("statusdescription").ne_missing("Rewritten")

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from icubench.config.datasets import DatasetSpec
 from icubench.config.variables import VARIABLES, catalog
 from icubench.core.errors import InputError
-from icubench.sources.layout import Layout, Table, antibiotics, load_layout, require_tables
+from icubench.sources.layout import Layout, RawTable, antibiotics, load_layout, require_tables
 from icubench.sources.quality import NO_ICU_STAY, NOT_MAPPED
 from icubench.sources.readers.blocks import each_block, read_table, schema_of
 from icubench.sources.readers.headers import read_header
@@ -36,8 +36,10 @@ def _integers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
 class _Wanted:
     """Which rows of a table are kept: those of a mapped item, and of a patient who was in the ICU."""
 
-    def __init__(self, table: Table, patients: np.ndarray | None) -> None:
-        self._table, self._patients, self._items = table, patients, set(table.items)
+    def __init__(self, table: RawTable, patients: np.ndarray | None) -> None:
+        self._table = table
+        self._patients = patients
+        self._items = set(table.items)
         self._patterns = [concept.pattern for concept in table.concepts if concept.pattern]
         self._patterns += [antibiotics().pattern] if table.antibiotics else []
         self._is_mapped = cache(self._matches)
@@ -48,7 +50,9 @@ class _Wanted:
         name = item.strip()
         return name in self._items or any(re.search(pattern, name, re.I) for pattern in self._patterns)
 
-    def select(self, rows: pa.Table, items: pa.DictionaryArray | None) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    def select(
+        self, rows: pa.RawTable, items: pa.DictionaryArray | None
+    ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
         """The places and ids of the rows to keep, and how many go for each reason."""
         places = np.arange(len(rows))
         if items is not None:
@@ -63,14 +67,14 @@ class _Wanted:
         return places[known], ids[known], left_out
 
 
-def _items(rows: pa.Table, table: Table) -> pa.DictionaryArray | None:
+def _items(rows: pa.RawTable, table: RawTable) -> pa.DictionaryArray | None:
     """None where the item decides nothing."""
     if not table.item or table.keep_all:
         return None
     return pc.dictionary_encode(rows[table.item].combine_chunks(), null_encoding="encode")
 
 
-def _with_item_names(rows: pa.Table, table: Table) -> pa.Table:
+def _with_item_names(rows: pa.RawTable, table: RawTable) -> pa.RawTable:
     for word, column in table.generic_items.items():
         items = rows[table.item]
         named = pc.if_else(pc.match_like(items, f"{word}%"), rows[column], items)
@@ -81,14 +85,16 @@ def _with_item_names(rows: pa.Table, table: Table) -> pa.Table:
 class _Together:
     """For each row, the id that picks its shard: the lowest among the stays that must lie together."""
 
-    def __init__(self, layout: Layout, stays: pa.Table) -> None:
+    def __init__(self, layout: Layout, stays: pa.RawTable) -> None:
         ids = _integers(stays[layout.tables[layout.stays].by])
         groups = _integers(stays[layout.together]) if layout.together else np.full(len(ids), -1)
         order = np.argsort(ids)
-        ids, groups = ids[order], groups[order]
+        ids = ids[order]
+        groups = groups[order]
         _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
         later = (groups != -1) & (ids[firsts][places] != ids)
-        self._later, self._firsts = pa.array(ids[later]), ids[firsts][places][later]
+        self._later = pa.array(ids[later])
+        self._firsts = ids[firsts][places][later]
 
     def keys(self, ids: np.ndarray) -> np.ndarray:
         if not len(self._later):
@@ -121,7 +127,8 @@ def check_labels(layout: Layout, found: dict[str, list[Path]]) -> None:
         return
     files = found["d_labitems"]
     for row in read_table(files, layout.tables["d_labitems"]).to_pylist():
-        item, label = row["itemid"], row["label"]
+        item = row["itemid"]
+        label = row["label"]
         if item in layout.labels and (label or "").strip().lower() != layout.labels[item].lower():
             raise InputError(
                 f"{files[0]}: item {item} is '{label}', but must be '{layout.labels[item]}'. "
@@ -129,7 +136,7 @@ def check_labels(layout: Layout, found: dict[str, list[Path]]) -> None:
             )
 
 
-def read_stays(layout: Layout, files: list[Path]) -> pa.Table:
+def read_stays(layout: Layout, files: list[Path]) -> pa.RawTable:
     stays = read_table(files, layout.tables[layout.stays])
     stay = next(name for name in _STAY_IDS if name in stays.schema.names)
     if not len(stays):
@@ -144,7 +151,8 @@ def read_stays(layout: Layout, files: list[Path]) -> pa.Table:
 def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = None) -> dict[str, Any]:
     """For a variable of the user's `own`, the tables that it does not need are staged empty."""
     variables = catalog(own)
-    layout, found = load_layout(dataset.source, variables), require_tables(dataset.folder, dataset.source)
+    layout = load_layout(dataset.source, variables)
+    found = require_tables(dataset.folder, dataset.source)
     if own:
         named = {rule.table for rule in VARIABLES[own].items_of(dataset.source)}
         needed = {layout.stays, *layout.about_stays, *named, *(t for name in named for t in layout.tables[name].needs)}
@@ -167,13 +175,14 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
     def stage(name: str) -> list[list[str | int]]:
         table = layout.tables[name]
         seen: list[np.ndarray] = [np.empty(0, np.int64)]
-        wanted, title = _Wanted(table, patients), f"{dataset.name}, {name}"
+        wanted = _Wanted(table, patients)
+        title = f"{dataset.name}, {name}"
         of_spans = _span_items(layout, name, spans)
         # A column that only names generic items has done its work by then.
         schema = pa.schema(field for field in schema_of(table) if field.name not in table.generic_items.values())
         with shard_writer(out / name, schema, budget.shards) as write:
 
-            def keep(rows: pa.Table) -> Counter[str]:
+            def keep(rows: pa.RawTable) -> Counter[str]:
                 rows = _with_item_names(rows, table)
                 items = _items(rows, table)
                 if name in by_hospital and table.shows_charting == "its_items":

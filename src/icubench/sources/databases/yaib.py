@@ -22,7 +22,8 @@ _BATCH = 500_000
 def _scan(path: Path, *values: pl.Expr) -> pl.LazyFrame:
     """stay_id, `values`, and the hour if the table has a time: a duration, or seconds where R's unit was lost."""
     table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    kind, keys = table.collect_schema().get("time"), [pl.col("stay_id").cast(pl.Int64)]
+    kind = table.collect_schema().get("time")
+    keys = [pl.col("stay_id").cast(pl.Int64)]
     if kind is not None:
         seconds = pl.col("time").dt.total_seconds() if kind == pl.Duration else pl.col("time")
         if table.select((seconds % 3600 != 0).any()).collect().item():
@@ -43,7 +44,9 @@ def check(dataset: DatasetSpec) -> str:
 
 
 def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = None) -> dict[str, Any]:
-    version, statics, part = check(dataset), [], 0
+    version = check(dataset)
+    statics = []
+    part = 0
     for kind, folder in yaib_cohorts(dataset).items():
         with reading_parquet(path := folder / "sta.parquet"):
             numbers = pl.col("age", "height", "weight").cast(pl.Float64)

@@ -137,7 +137,8 @@ def _events(job: Job) -> Iterator[pl.DataFrame]:
 
 def _with_tubes(events: pl.DataFrame) -> pl.DataFrame:
     """A verbal score of 0 marks a tube, and the total beside it is then set to 15. As charted, the score was 1."""
-    variable, minute = pl.col("variable"), pl.col("minute")
+    variable = pl.col("variable")
+    minute = pl.col("minute")
     tube = (variable == "gcs_verbal") & (pl.col("value") == 0)
     if events.filter(tube).is_empty():
         return events
@@ -157,4 +158,5 @@ def tables(job: Job) -> Tables:
     return Tables("CLIF", _stays(job), _events(job), NO_ICU_STAY)
 
 
-extract, check = partial(extraction.extract, tables), partial(extraction.check, tables)
+extract = partial(extraction.extract, tables)
+check = partial(extraction.check, tables)

@@ -20,7 +20,7 @@ from icubench.sources.mapped.values import Values
 from icubench.sources.quality import ELSEWHERE, NOT_GIVEN, OUTSIDE, notes
 from icubench.sources.readers.numbers import Numbers
 from icubench.sources.readers.parsing import Reader, parsed
-from icubench.sources.readers.sheets import Table
+from icubench.sources.readers.sheets import TableReader
 from icubench.sources.readers.times import Times
 from icubench.sources.shards import Budget, write_part
 
@@ -51,7 +51,9 @@ class Job:
     def __init__(
         self, dataset: DatasetSpec, own: str | None = None, only_trying: bool = False, threads: int = 1
     ) -> None:
-        self.dataset, self.own, self._only_trying = dataset, own, only_trying
+        self.dataset = dataset
+        self.own = own
+        self._only_trying = only_trying
         self.mapping = mapping_of(dataset)
         self.values = Values(self.mapping, self.mapping if only_trying else self.mapping.narrowed(own), own)
         self.dropped = self.values.dropped
@@ -60,7 +62,7 @@ class Job:
         self._threads = threads
 
     @property
-    def barren(self) -> list[str]:
+    def without_values(self) -> list[str]:
         """The variables that the user mapped, and that have no value so far."""
         named = (name for name, items in self.mapping.variables.items() if not all(map(self.mapping.is_bundled, items)))
         return [name for name in named if not self.yields[name]]
@@ -73,12 +75,12 @@ class Job:
 
     @property
     def has_tried_enough(self) -> bool:
-        return self._only_trying and self.yields.total() > _ROWS_TO_TRY and not self.barren
+        return self._only_trying and self.yields.total() > _ROWS_TO_TRY and not self.without_values
 
     def note(self, text: str) -> None:
         self.values.notes[text] = None
 
-    def finish(self, table: Table, times: Times, dates_suffice: tuple[str, ...] = ()) -> None:
+    def finish(self, table: TableReader, times: Times, dates_suffice: tuple[str, ...] = ()) -> None:
         """After a table's last row."""
         times.finish(dates_suffice)
         self._zoned |= times.zoned
@@ -93,14 +95,15 @@ class Job:
 
     def rows_of(
         self,
-        table: Table,
+        table: TableReader,
         shaped: Callable[[pl.DataFrame], pl.DataFrame],
         dialect: Dialect | None = None,
         may_hold_labs: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """The mapped rows of a table of text, read. `shaped` gives a batch its name, value, unit and times."""
         dialect = dialect or self.mapping
-        times, numbers = Times(dialect), Numbers(dialect.decimal)
+        times = Times(dialect)
+        numbers = Numbers(dialect.decimal)
 
         def mapped(counts: bool = False) -> Iterator[pl.DataFrame]:
             batches = (with_ids(None, rows) for rows in (_ahead(table) if self._threads > 1 else table))
@@ -136,14 +139,16 @@ def _events(job: Job, tables: Tables, linker: Linker) -> Iterator[pl.DataFrame]:
 
 def _notes(job: Job) -> list[str]:
     mapping = job.mapping
-    idle = {} if job.own else mapping.idle_keys()
-    found = [f"the mapping's '{key}' has no effect, since {reason}" for key, reason in idle.items()]
+    unused = {} if job.own else mapping.unused_keys()
+    found = [f"the mapping's '{key}' has no effect, since {reason}" for key, reason in unused.items()]
     absent = [
         f"'{item.name}' ({name})"
         for key, (name, item) in mapping.narrowed(job.own).items.items()
         if key not in job.values.seen and not mapping.is_bundled(item)
     ]
-    return [*found, *[f"no row has these mapped names: {', '.join(absent)}"] * bool(absent), *job.values.notes]
+    if absent:
+        found.append(f"no row has these mapped names: {', '.join(absent)}")
+    return [*found, *job.values.notes]
 
 
 def _charting_hospitals(treated: pl.DataFrame, stays: pl.DataFrame, names: dict[str, str]) -> dict[str, list[Any]]:
@@ -152,7 +157,7 @@ def _charting_hospitals(treated: pl.DataFrame, stays: pl.DataFrame, names: dict[
         return {}
     rows = treated.join(stays.select("stay_id", "hospital").drop_nulls(), on="stay_id")
     rows = rows.select("hospital", pl.col("variable").replace(LABEL_INPUTS | names)).unique()
-    found = {}
+    found: dict[str, list[Any]] = {}
     for name in rows["variable"].unique().sort():
         alike = VASOACTIVE if name in VASOACTIVE else (name,)
         found |= dict.fromkeys(alike, sorted(set(rows.filter(pl.col("variable").is_in(alike))["hospital"])))
@@ -160,7 +165,8 @@ def _charting_hospitals(treated: pl.DataFrame, stays: pl.DataFrame, names: dict[
 
 
 def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = None) -> dict[str, Any]:
-    job, kept = Job(dataset, own, threads=budget.threads), 0
+    job = Job(dataset, own, threads=budget.threads)
+    kept = 0
     tables = source(job)
     linker = Linker(tables.stays, job.values)
     write_part(out, "stays", linker.stays, budget.shards)
@@ -180,7 +186,8 @@ def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own
             f"{dataset.folder}: no row has a mapped variable, a number and a known stay. "
             "Check 'variables' in the mapping, and that both files write ids alike."
         )
-    mapping, dated = job.mapping.narrowed(own), job.mapping.has_true_dates
+    mapping = job.mapping.narrowed(own)
+    dated = job.mapping.has_true_dates
     names = {name: read_as(name) for name in mapping.variables if name in VARIABLES}
     # Where a bundled mapping finds no row of a treatment, the data may not chart it.
     charted = {
@@ -205,7 +212,7 @@ def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own
         "charted_in": {} if mapping.meds.not_charted else _charting_hospitals(pl.concat(treated), linker.stays, names),
         "cultures": any(name == "culture" and key in job.values.seen for key, (name, _) in mapping.items.items()),
         "revised": any(table.result_time for table in mapping.events),
-        "supplied": [kind for kind in ("aki", "sepsis") if f"{kind}_onset_minute" in tables.stays.columns],
+        "source_onsets": [kind for kind in ("aki", "sepsis") if f"{kind}_onset_minute" in tables.stays.columns],
         "dropped": [[*key, rows] for key, rows in sorted(job.dropped.items()) if rows],
     }
 
@@ -231,16 +238,16 @@ def check(source: Source, dataset: DatasetSpec) -> str:
     found = ", ".join(f"{name} {rows:,}" for name, rows in sorted(job.yields.items()) if rows)
     lines = [
         f"{tables.title} ({tables.stays.height:,} stays)",
-        f"values{' in the first rows of each table' * job.has_tried_enough}: {found or 'none'}",
+        f"values{' in the first rows of each table' if job.has_tried_enough else ''}: {found or 'none'}",
         *notes(job.dropped),
         *(note for note in _notes(job) if not (job.has_tried_enough and note.startswith("no row has"))),
     ]
-    if missing := [name for name in HOURLY if not job.yields[name] and name not in job.barren]:
+    if missing := [name for name in HOURLY if not job.yields[name] and name not in job.without_values]:
         lines.append(f"{'not found so far' if job.has_tried_enough else 'always missing'}: {', '.join(missing)}")
     lacking = {kind: job.mapping.lacks(kind, "hospital") and job.mapping.lacks(kind, "icu") for kind in _KINDS}
     lines += [f"no {kind} label: {reason}" for kind, reason in lacking.items() if reason]
     faults = []
-    for name in job.barren:
+    for name in job.without_values:
         causes = [f"{why} ({rows:,})" for (_, each, why), rows in sorted(job.dropped.items()) if each == name and rows]
         faults.append(f"{name} yields no value: {'; '.join(causes) or 'no row has its name'}")
     if job.lacks_labs and not faults:

@@ -17,7 +17,8 @@ from icubench.sources.readers.treatments import was_given
 from icubench.sources.readers.units import conversion, units_of
 from icubench.sources.records import is_antibiotic
 
-_FAR, _MOST_RAISED = 3, 100
+_FAR = 3
+_MOST_RAISED = 100
 
 
 def words_of(name: str) -> str:
@@ -42,7 +43,8 @@ def _variable(name: str) -> tuple[str, bool] | None:
     own = {each: words_of(spec.label) for each, spec in VARIABLES.items() if not (spec.sql or spec.sum_of)}
     patterns = {each: f"{re.escape(words_of(each))}|{re.escape(label)}" for each, label in own.items()}
     patterns |= {each: f"{patterns.get(each, each)}|{more}" for each, more in names["variables"].items()}
-    whole, bare = words_of(name), words_of(re.sub(r"[(\[][^()\[\]]+[)\]]$", "", name))
+    whole = words_of(name)
+    bare = words_of(re.sub(r"[(\[][^()\[\]]+[)\]]$", "", name))
     foreign = re.search(rf"\b({names['elsewhere']})\b", whole)
     shortened = " ".join(re.sub(rf"\b({names['fillers']})\b", "", bare).split())
     for text in (whole,) if foreign and not re.match("urin", bare) else (whole, bare, shortened):
@@ -109,7 +111,8 @@ def guess(name: str, rows: Named) -> Guess | None:
             result.doubts.append("some of its words need a place under 'given' or 'not_given'")
         return result
     for unit, count in rows.units.items():
-        meant, median = unit or unit_in_name(variable, name), rows.median(unit)
+        meant = unit or unit_in_name(variable, name)
+        median = rows.median(unit)
         if not meant and not conversion(variable, None):
             usual = "mL" if variable == "urine" else VARIABLES[variable].unit
             meant, *others = _likeliest_units(variable, usual, median)

@@ -11,7 +11,9 @@ from icubench.sources.readers.parsing import demand
 from icubench.sources.readers.sheets import by_distinct
 from icubench.sources.records import minutes
 
-_BEFORE, _AFTER = pl.duration(days=7), pl.duration(days=4)  # as for MIMIC's hospital tables
+# As for MIMIC's hospital tables.
+_BEFORE = pl.duration(days=7)
+_AFTER = pl.duration(days=4)
 _STAGED = {"minute": "time", "known_minute": "result_time", "end": "end_time", "replaced_minute": "replaced_time"}
 _TIME = pl.col("time")
 
@@ -42,7 +44,8 @@ class Linker:
     """Ids come as text. A stay's becomes a number if all are numbers."""
 
     def __init__(self, stays: pl.DataFrame, values: Values) -> None:
-        self._values, self._given = values, stays.with_row_index("stay")
+        self._values = values
+        self._given = stays.with_row_index("stay")
         numeric = stays["stay_id"].str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all()
         self.stays = stays.cast({"stay_id": pl.Int64 if numeric else pl.String}).drop("owner", "until", strict=False)
 

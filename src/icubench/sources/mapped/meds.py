@@ -25,9 +25,11 @@ from icubench.sources.records import is_antibiotic
 
 __all__ = ["check", "extract", "read"]
 
-_CODE, _TIME = pl.col("code"), pl.col("time")
+_CODE = pl.col("code")
+_TIME = pl.col("time")
 # MIMIC's pipeline writes a lab as two rows: its draw, and its result with the value.
-_DRAW, _RESULT = "LAB//SPECIMEN_COLLECTED//", "LAB//RESULT//"
+_DRAW = "LAB//SPECIMEN_COLLECTED//"
+_RESULT = "LAB//RESULT//"
 _LONGEST_WAIT = "2d"  # for a result
 
 
@@ -56,7 +58,8 @@ def _scan(path: Path, codes: MedsCodes) -> pl.LazyFrame:
 
 def _meanings(codes: pl.Series, mapping: Mapping) -> pl.DataFrame:
     """For each mapped code: its item's `name`, and what the parts after that name say."""
-    items, found = mapping.items, []
+    items = mapping.items
+    found = []
     for code, is_listed in codes.unique().drop_nulls().to_frame().with_columns(is_listed=is_antibiotic("code")).rows():
         spellings = [plain(each).split("//") for each in (code, code.replace(_RESULT, "LAB//"))]
         heads = [("//".join(parts[:n]), parts[n:]) for parts in spellings for n in range(len(parts), 0, -1)]
@@ -127,7 +130,9 @@ def _with_devices(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _mapped(job: Job, path: Path) -> pl.DataFrame:
-    codes, values, every = job.mapping.meds, job.values, _scan(path, job.mapping.meds)
+    codes = job.mapping.meds
+    values = job.values
+    every = _scan(path, job.mapping.meds)
     found = every.select(_CODE.unique()).collect()
     meanings = _meanings(found["code"], job.mapping)
     is_end = _CODE.str.to_lowercase().is_in(meanings["until"].drop_nulls().implode())
@@ -179,7 +184,9 @@ def _title(folder: Path) -> str:
 
 
 def tables(job: Job) -> Tables:
-    dataset, codes, parts = job.dataset, job.mapping.meds, []
+    dataset = job.dataset
+    codes = job.mapping.meds
+    parts = []
     seen: set[int] = set()
     for path in meds_files(dataset):
         with reading_parquet(path):
@@ -201,4 +208,5 @@ def tables(job: Job) -> Tables:
     return Tables(_title(dataset.folder), stays, _events(job), NO_ICU_STAY)
 
 
-extract, check = partial(extraction.extract, tables), partial(extraction.check, tables)
+extract = partial(extraction.extract, tables)
+check = partial(extraction.check, tables)

@@ -8,7 +8,8 @@ from icubench.sources.quality import Dropped
 from icubench.sources.records import minutes, stay_number
 
 _NO_STAY = "an admission or discharge that gives no stay"
-_CODE, _TIME = pl.col("code"), pl.col("time")
+_CODE = pl.col("code")
+_TIME = pl.col("time")
 _LATE_ENTRY = pl.duration(hours=1)  # short, since MEDS has no common code for a move to a ward
 _SILENCE = pl.duration(hours=24)  # no patient in an ICU goes that long without a row
 
@@ -121,7 +122,8 @@ def read_stays(rows: pl.LazyFrame, codes: MedsCodes, dropped: Dropped) -> pl.Dat
     stays = _with_hospital_ends(_described(stays, found, codes), found, codes)
     stays = stays.join(people, on="subject_id", maintain_order="left")
     stays = stays.with_columns(death=time_of_death(is_midnight(pl.col("death"))))
-    admitted, born = pl.col("intime").dt, pl.col("born").dt
+    admitted = pl.col("intime").dt
+    born = pl.col("born").dt
     return stays.select(
         pl.col("^(stay_id|intime|outtime|until|sex|not_charted)$"),
         *_descriptions(codes),

@@ -32,14 +32,16 @@ _NO_CLOCK = r"(?i)(^|[ T])(0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$|^0+$"
 
 def _named(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
     """A local code in the mapping comes before the standard concept. Without either, the code shows in quality.csv."""
-    source, items = "source:" + pl.col("source").str.to_lowercase(), list(job.values.items)
+    source = "source:" + pl.col("source").str.to_lowercase()
+    items = list(job.values.items)
     local = [pl.when(name.is_in(items)).then(name) for name in (source, as_id("source_concept"))]
     return rows.with_columns(name=pl.coalesce(*local, as_id("concept").replace("0", None), source))
 
 
 def _with_times(rows: pl.DataFrame, otherwise: pl.Expr) -> pl.DataFrame:
     """A row without a time of day takes its `clock`, or else the time `otherwise`. Where that is null, it stays."""
-    time, clock = pl.col("time"), pl.coalesce(pl.col("^clock$"), pl.lit(None, pl.String))
+    time = pl.col("time")
+    clock = pl.coalesce(pl.col("^clock$"), pl.lit(None, pl.String))
     written = pl.coalesce("time", "date")
     stamps = rows.select(written).to_series()
     day, offset = by_distinct(stamps, lambda texts: texts.str.extract_groups(_UNTIMED).struct.unnest())
@@ -52,7 +54,8 @@ def _with_times(rows: pl.DataFrame, otherwise: pl.Expr) -> pl.DataFrame:
 
 
 def _of_values(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
-    codes, rows = listed("omop"), _named(job, rows)
+    codes = listed("omop")
+    rows = _named(job, rows)
     labs = [key for key, (name, _) in job.values.items.items() if name in VARIABLES and read_as(name) in (*LABS, OWN)]
     rows = _with_times(rows, pl.when(pl.col("name").is_in(labs)).then(pl.lit("23:59:00")))
     unit = as_id("unit_concept").replace_strict(codes["units"], default=None, return_dtype=pl.String)
@@ -66,7 +69,8 @@ def _of_treatments(job: Job, drugs: pl.DataFrame | None, rows: pl.DataFrame) -> 
     if "route" not in rows.columns:
         return rows
     rows = _with_times(rows, pl.when(pl.col("time").is_null()).then(pl.lit("12:00:00")))  # as for MIMIC-III's orders
-    name, items = pl.col("name"), job.values.items
+    name = pl.col("name")
+    items = job.values.items
     if drugs is not None:
         rows = rows.with_columns(as_id("concept")).join(drugs, on="concept", how="left", maintain_order="left")
         worded = pl.when(pl.col("source").str.contains(r"\pL{4}")).then("source")
@@ -98,4 +102,5 @@ def tables(job: Job) -> Tables:
     return Tables("OMOP", read_stays(job), _events(job), NO_ICU_STAY)
 
 
-extract, check = partial(extraction.extract, tables), partial(extraction.check, tables)
+extract = partial(extraction.extract, tables)
+check = partial(extraction.check, tables)

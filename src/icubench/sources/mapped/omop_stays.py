@@ -59,7 +59,8 @@ def _from_visits(job: Job, visits: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_hospital_stays(job: Job) -> pl.DataFrame:
-    details, table = standard_table(job, "visit_detail"), standard_table(job, "visit_occurrence")
+    details = standard_table(job, "visit_detail")
+    table = standard_table(job, "visit_occurrence")
     places = _with_icus(job, whole(job, details, "intime", "outtime"))
     if _has_icu(places):
         return _from_details(job, places)
@@ -76,15 +77,18 @@ def _with_hospital_stays(job: Job) -> pl.DataFrame:
 
 def _expired(zone: str | None) -> pl.Expr:
     """Many databases record a death only in its own table. One soon after the visit's end is the visit's."""
-    outcome, death = pl.coalesce(as_id("outcome"), as_id("outcome_5_3")).replace("0", None), pl.col("death")
+    outcome = pl.coalesce(as_id("outcome"), as_id("outcome_5_3")).replace("0", None)
+    death = pl.col("death")
     next_day = is_midnight(death, zone) & (death > _END)
     by_time = pl.when(_END.is_not_null()).then((follows_closely(_END, zone) & ~next_day).fill_null(False))
     return pl.coalesce(outcome == listed("omop")["died"], by_time)
 
 
 def read_stays(job: Job) -> pl.DataFrame:
-    stays, zone = _with_hospital_stays(job), job.mapping.timezone
-    people, deaths = standard_table(job, "person"), standard_table(job, "death")
+    stays = _with_hospital_stays(job)
+    zone = job.mapping.timezone
+    people = standard_table(job, "person")
+    deaths = standard_table(job, "death")
     theirs = pl.col("patient_id").is_in(stays["patient_id"].implode())
     stays = with_row_of(stays, whole(job, people, keep=theirs), "patient_id", people)
     died = (

@@ -43,7 +43,8 @@ def _with_deaths(stays: pl.DataFrame) -> pl.DataFrame:
 
 
 def _add_for_sepsis(records: Records, events: pl.DataFrame) -> None:
-    has_end, variable = pl.col("end").is_not_null(), pl.col("variable")
+    has_end = pl.col("end").is_not_null()
+    variable = pl.col("variable")
     records.add_sofa_rates("events", events.filter(~has_end))
     records.add_spans("events", infusions := for_sofa(events.filter(has_end)))
     records.add_runs("events", infusions.with_columns(run="minute"), "run")
@@ -75,7 +76,8 @@ def records_of(
     records = Records(_with_deaths(stays), choices, variables, dropped=outside)
     records.mark_charted(lambda name: name in about["mapped"])
     records.add_body("stays", stays)
-    variable, value = pl.col("variable"), pl.col("value")
+    variable = pl.col("variable")
+    value = pl.col("value")
     ours = by_distinct(
         events["variable"], lambda names: names.replace(about["read_as"]).replace(LABEL_INPUTS).cast(VARIABLE)
     )
@@ -88,9 +90,11 @@ def records_of(
     records.count("events", events.filter(~lasts, pl.col("end").is_not_null()), "kept: an end, of what is no span")
     records.add_lasting("events", events.filter(variable.is_in(records.lasting)))
     _add_for_sepsis(records, events.filter(lasts))
-    events, is_lab = events.filter(~lasts), variable.is_in(LABS) | pl.col("known_minute").is_not_null()
+    events = events.filter(~lasts)
+    is_lab = variable.is_in(LABS) | pl.col("known_minute").is_not_null()
     add_labs(records, "events", events.filter(is_lab), "name" if "name" in events.columns else None)
-    charted, is_urine = events.filter(~is_lab).drop("known_minute"), variable == "urine"
+    charted = events.filter(~is_lab).drop("known_minute")
+    is_urine = variable == "urine"
     records.add("events", charted.filter(~is_urine))
     records.add("events", charted.filter(is_urine).sort("value"))  # so that no result rests on the rows' order
     return records
@@ -116,10 +120,8 @@ def read(
     mended: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone,
 ) -> Records:
     """Of a source with a mapping. Staged stays have `intime` and `outtime`; `Linker.linked` makes the events."""
-    about, stays = (
-        shard.about,
-        shard.read("stays").with_columns(los_minutes=minutes("outtime"), admission_time="intime"),
-    )
+    about = shard.about
+    stays = shard.read("stays").with_columns(los_minutes=minutes("outtime"), admission_time="intime")
     times = dict.fromkeys(("minute", "known_minute", "end", "replaced_minute", "name"), pl.lit(0, pl.Int32))
     nothing = stays.clear().select("stay_id", variable=pl.lit(""), value=0.0, per_patient=False, **times)
     events = mended(shard.read("events")) if shard.has("events") else nothing
@@ -128,12 +130,12 @@ def read(
         pl.concat([events.filter(~pl.col("per_patient")), doses.select(events.columns)]) if doses.height else events
     )
     from_a_lab = pl.col("variable").is_in([name for name, alias in about["read_as"].items() if alias in (*LABS, OWN)])
-    idle = [
-        "per_patient",
-        *["name"] * (not about["revised"]),
-        *["replaced_minute"] * (not events["replaced_minute"].count()),
-    ]
-    events = events.with_columns(pl.when(from_a_lab | (not about["revised"])).then("known_minute")).drop(idle)
+    unused = ["per_patient"]
+    if not about["revised"]:
+        unused.append("name")
+    if not events["replaced_minute"].count():
+        unused.append("replaced_minute")
+    events = events.with_columns(pl.when(from_a_lab | (not about["revised"])).then("known_minute")).drop(unused)
     holds = {name: variables[name].model_copy(update={"hold_minutes": n}) for name, n in about["hold_minutes"].items()}
     records = records_of(stays, events, about, choices, {**variables, **holds})
     records.count("events", doses.filter("no_weight"), "kept: a drug of unknown dose, as the lowest dose")

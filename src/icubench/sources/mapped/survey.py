@@ -15,10 +15,11 @@ from icubench.config.tables import Dialect
 from icubench.core.errors import InputError
 from icubench.sources.readers.locating import File, files_in
 from icubench.sources.readers.numbers import Numbers
-from icubench.sources.readers.sheets import Table, reading, top_rows
+from icubench.sources.readers.sheets import TableReader, reading, top_rows
 from icubench.sources.readers.times import Times
 
-_SAMPLE, _COMMONEST = 20_000, 200
+_SAMPLE = 20_000
+_COMMONEST = 200
 
 
 @dataclass
@@ -29,8 +30,8 @@ class Found:
     files: list[File]
     sheets: list[str]
 
-    def table(self, **columns: str) -> Table:
-        return Table(self.files, columns, self.sheets if len(self.files) == 1 else ())
+    def table(self, **columns: str) -> TableReader:
+        return TableReader(self.files, columns, self.sheets if len(self.files) == 1 else ())
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -39,7 +40,8 @@ class Found:
 
     def times(self, header: str) -> Times | None:
         """What was learnt of the column, if it holds times."""
-        rows, times = self.sample.drop_nulls(f":{header}"), Times(Dialect())
+        rows = self.sample.drop_nulls(f":{header}")
+        times = Times(Dialect())
         try:
             readings = times.learn(rows, f":{header}")
         except InputError:
@@ -107,7 +109,8 @@ def tables_in(folder: Path) -> tuple[list[Found], list[str]]:
                 continue
             once = [name for name in header if [*map(plain, header)].count(plain(name)) == 1]
             table = found.setdefault(frozenset(map(plain, header)), Found(once, [], []))
-            table.files += [file] * (file not in table.files)
+            if file not in table.files:
+                table.files.append(file)
             table.sheets += [sheet] if sheet and len(headers) > 1 else []
     return list(found.values()), others
 
@@ -115,7 +118,8 @@ def tables_in(folder: Path) -> tuple[list[Found], list[str]]:
 def file_names(folder: Path, table: Found) -> list[str]:
     """As a mapping names them: by one pattern, where that finds these files and no others."""
     names = [Path(str(file)).relative_to(folder).as_posix() for file in table.files]
-    start, end = os.path.commonprefix(names), os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
+    start = os.path.commonprefix(names)  # noqa: RUF071
+    end = os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
     pattern = f"{start.rstrip('0123456789-_')}*{end[end.find('.') :] if '.' in end else ''}"
     try:
         return [pattern] if names[1:] and files_in(folder, [pattern], "") == table.files else names
@@ -136,14 +140,16 @@ class Named:
         return [text for each in self.values.values() for text in each.top_k(_COMMONEST, by="rows")["value"]]
 
     def _numbers(self, unit: str) -> pl.DataFrame:
-        reader, values = Numbers(None), self.values[unit]
+        reader = Numbers(None)
+        values = self.values[unit]
         readings = reader.learn(values.with_columns(typed=False), "value")
         first, second = ("comma", "point") if reader.marks == {","} else ("point", "comma")
         return readings.select(number=pl.coalesce(first, second), rows=values["rows"]).drop_nulls().sort("number")
 
     def median(self, unit: str) -> float | None:
         numbers = self._numbers(unit)
-        so_far, half = numbers["rows"].cum_sum(), numbers["rows"].sum() / 2
+        so_far = numbers["rows"].cum_sum()
+        half = numbers["rows"].sum() / 2
         if numbers.is_empty():
             return None
         return float(numbers["number"].filter(so_far >= half)[0] + numbers["number"].filter(so_far > half)[0]) / 2

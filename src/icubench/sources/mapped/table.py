@@ -14,7 +14,7 @@ from icubench.sources.mapped.staged import read
 from icubench.sources.readers.locating import files_in
 from icubench.sources.readers.numbers import Numbers
 from icubench.sources.readers.parsing import Reader, demand, listed, parsed, reworded
-from icubench.sources.readers.sheets import OTHER, Table, by_distinct
+from icubench.sources.readers.sheets import OTHER, TableReader, by_distinct
 from icubench.sources.readers.times import Times, joined
 from icubench.sources.readers.units import Terms, stated
 from icubench.sources.records import is_antibiotic, minutes, stay_number
@@ -22,12 +22,14 @@ from icubench.sources.records import is_antibiotic, minutes, stay_number
 __all__ = ["check", "event_rows", "extract", "long_rows", "read"]
 
 _MOMENTS = {"aki_onset": "aki_onset_minute", "sepsis_onset": "sepsis_onset_minute", "death_time": "death_minute"}
-_MAX_AGE, _MAX_USUAL_DAYS, _MAX_YEARS = 130, 300, 20
+_MAX_AGE = 130
+_MAX_USUAL_DAYS = 300
+_MAX_YEARS = 20
 _PLACEHOLDER = "kept: a placeholder such as 9999-12-31, taken for no time"
 _PLACE = ("file", "line", "typed")
 
 
-def _table(job: Job, settings: TableFile, with_others: bool = False) -> Table:
+def _table(job: Job, settings: TableFile, with_others: bool = False) -> TableReader:
     files = files_in(job.dataset.folder, settings.file, f"Correct 'file' in {job.dataset.mapping_file}.")
     ours = {"variable": "name"} | ({"patient_id": "owner"} if isinstance(settings, EventsFile) else {})
     columns = {
@@ -35,7 +37,9 @@ def _table(job: Job, settings: TableFile, with_others: bool = False) -> Table:
         for key, headers in settings.columns.items()
         for ending, header in zip(("", "_clock"), headers, strict=False)
     }
-    table = Table(files, columns, settings.sheet, job.mapping.dialect_of(settings).encoding, with_others=with_others)
+    table = TableReader(
+        files, columns, settings.sheet, job.mapping.dialect_of(settings).encoding, with_others=with_others
+    )
     if settings.fill_down:
         table.filled_down = [name for name in ("stay_id", "patient_id", "owner") if name in columns]
     if job.mapping.stays and settings.file == job.mapping.stays.file:  # the outcome is among those, and is no event
@@ -63,7 +67,8 @@ def _meant(rows: pl.DataFrame, column: str, kind: str, complaint: str) -> pl.Exp
 
 def _size(job: Job, rows: pl.DataFrame, column: str) -> pl.Expr:
     """An age, height or weight, which may have its unit beside it."""
-    value, rest = pl.col(column), pl.col(f"{column}_rest").fill_null("")
+    value = pl.col(column)
+    rest = pl.col(f"{column}_rest").fill_null("")
     if column == "age":  # >89 and 90+ both stand for 90
         factor = pl.when(rest.str.contains(f"(?i)^({listed('words')['years']})?$")).then(1).otherwise(None)
         value += pl.col("age_text").str.contains(r"^>\s*\d")
@@ -94,7 +99,7 @@ def _one_row_each(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.group_by("stay_id", maintain_order=True).agg(pl.col(*columns, *_PLACE).drop_nulls().first())
 
 
-def _identified(job: Job, table: Table, settings: StaysFile) -> pl.DataFrame:
+def _identified(job: Job, table: TableReader, settings: StaysFile) -> pl.DataFrame:
     rows = with_ids(None, pl.concat([pl.DataFrame(), *map(_with_clocks, table)], how="diagonal"))
     if rows.is_empty():
         raise InputError(f"{table.files[0]} holds no stays. Export it again.")
@@ -138,8 +143,11 @@ def _without_placeholders(job: Job, rows: pl.DataFrame, moments: list[str]) -> p
 
 
 def _stays(job: Job, settings: StaysFile) -> pl.DataFrame:
-    table, dialect = _table(job, settings), job.mapping.dialect_of(settings)
-    rows, times, numbers = _identified(job, table, settings), Times(dialect), Numbers(dialect.decimal)
+    table = _table(job, settings)
+    dialect = job.mapping.dialect_of(settings)
+    rows = _identified(job, table, settings)
+    times = Times(dialect)
+    numbers = Numbers(dialect.decimal)
     moments = [name for name in ("discharge", *_MOMENTS) if name in rows.columns]
     sizes = [name for name in ("age", "height", "weight") if name in rows.columns]
     rows = rows.with_columns(pl.when(~pl.col(name).str.contains(r"^0[0\W]*$")).then(name) for name in moments)
@@ -215,4 +223,5 @@ def tables(job: Job) -> Tables:
     return Tables("hospital export", _stays(job, job.mapping.stays), _events(job))
 
 
-extract, check = partial(extraction.extract, tables), partial(extraction.check, tables)
+extract = partial(extraction.extract, tables)
+check = partial(extraction.check, tables)

@@ -16,13 +16,18 @@ from icubench.sources.readers.sheets import NOTHING, by_distinct
 from icubench.sources.readers.treatments import was_given
 from icubench.sources.readers.units import Terms, conversion, ratio, spelling, stated, units_of
 
-UNKNOWN_UNIT, SKIPPED, NO_NUMBER = "unknown unit", "a unit that the mapping skips", "not a number"
-_MAX_WORDS, _MAX_WORD_LENGTH = 10, 24
+UNKNOWN_UNIT = "unknown unit"
+SKIPPED = "a unit that the mapping skips"
+NO_NUMBER = "not a number"
+_MAX_WORDS = 10
+_MAX_WORD_LENGTH = 24
 _PART = r"(\d+(?:[.,]\d+)?)"
 _PRESSURE = (
     rf"^{_PART}\s*/\s*{_PART}\s*(?:mm ?[hH]g\s*)?(?:[(\[/\s]\s*(?i:map|mean|m)?[\s:=]*{_PART}\s*[)\]]?)?\s*(\D*)$"
 )
-_VARIABLE, _VALUE, _TEXT = pl.col("variable"), pl.col("value"), pl.col("text")
+_VARIABLE = pl.col("variable")
+_VALUE = pl.col("value")
+_TEXT = pl.col("text")
 _BEYOND_ANY_DOSE = 1e12
 
 
@@ -36,7 +41,8 @@ def _with_pressures(rows: pl.DataFrame) -> pl.DataFrame:
         (sign * part.str.replace(",", ".").cast(pl.Float64) for sign, part in ((1, second), (-1, third))),
         ignore_nulls=False,
     )
-    low, mean = pl.when(swapped).then(third).otherwise(second), pl.when(swapped).then(second).otherwise(third)
+    low = pl.when(swapped).then(third).otherwise(second)
+    mean = pl.when(swapped).then(second).otherwise(third)
     each = [
         rows.filter(part.is_not_null()).with_columns(variable=pl.lit(name, rows["variable"].dtype), value=part + rest)
         for name, part in zip(PRESSURES, (high, low, mean), strict=True)
@@ -58,7 +64,8 @@ class Values:
     """Give it each batch of rows: first to `named`, and with its numbers read to `converted`."""
 
     def __init__(self, mapping: Mapping, wanted: Mapping, own: str | None = None) -> None:
-        self.mapping, self.items = mapping, mapping.items
+        self.mapping = mapping
+        self.items = mapping.items
         self.dropped: Dropped = Counter()
         self.seen: set[str] = set()  # the keys of the items that had a row
         self.notes: dict[str, None] = {}
@@ -130,7 +137,8 @@ class Values:
         return ((worded & said_no) | (valueless & (_VALUE <= 0))).fill_null(False)
 
     def _unknown(self, row: dict[str, Any], item: Item, unit: str | None) -> str:
-        variable, known = row["variable"], list(filter(None, units_of(row["variable"])))
+        variable = row["variable"]
+        known = list(filter(None, units_of(row["variable"])))
         fault = f"'{item.name}' " + (f"has the unknown unit {quoted(unit)}" if unit else "has no unit")
         line = f"units: {{{variable}: {{{quoted(unit)}: {quoted(next(iter(known), 1))}}}}}"
         remedy = (
@@ -144,7 +152,9 @@ class Values:
 
     def _terms(self, row: dict[str, Any]) -> Terms | str:
         """For a name, its unit and what follows its number: the conversion, or why such rows are left out."""
-        variable, item, flags = row["variable"], self.items[row["name"]][1], listed("words")["flags"]
+        variable = row["variable"]
+        item = self.items[row["name"]][1]
+        flags = listed("words")["flags"]
         if variable == "urine" and not item.measured:
             return NO_NUMBER
         unit = row["unit"] or item.unit or unit_in_name(variable, item.name)
@@ -187,12 +197,11 @@ class Values:
     def converted(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With `value` in our unit, and without the rows that say nothing."""
         rows = self.keep(rows, _VARIABLE.is_in(self._wanted), ELSEWHERE)
-        rows, denied, fault = (
-            self._with_terms(rows.with_columns(denied=self._denied(rows))),
-            pl.col("denied"),
-            pl.col("fault"),
-        )
-        valueless, lasts = self._valueless, self._lasts
+        rows = self._with_terms(rows.with_columns(denied=self._denied(rows)))
+        denied = pl.col("denied")
+        fault = pl.col("fault")
+        valueless = self._valueless
+        lasts = self._lasts
         self.count(rows.select("variable", "denied").filter(valueless & denied), NOT_GIVEN)
         value = pl.when(denied).then(0).otherwise(((_VALUE + pl.col("offset")) * pl.col("factor")).round(9))
         if "end_time" in rows.columns:  # an infusion with an end ran, whatever its dose

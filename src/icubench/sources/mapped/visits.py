@@ -9,32 +9,35 @@ from icubench.sources.mapped.extraction import Job
 from icubench.sources.mapped.linking import with_ids
 from icubench.sources.readers.locating import standard_files
 from icubench.sources.readers.parsing import listed, parsed, quoted
-from icubench.sources.readers.sheets import Table
+from icubench.sources.readers.sheets import TableReader
 from icubench.sources.readers.times import Times
 from icubench.sources.records import minutes, stay_number
 
 _HANDOVER = pl.duration(hours=1)  # the longest gap between two units within one stay
 _LATE_ENTRY = pl.duration(hours=12)  # by which a recorded death may follow the end of its stay, as in MIMIC
 _DAY = pl.duration(days=1)
-_IN, _OUT, _DEATH, _END = pl.col("intime"), pl.col("outtime"), pl.col("death"), pl.col("hospital_end")
+_IN = pl.col("intime")
+_OUT = pl.col("outtime")
+_DEATH = pl.col("death")
+_END = pl.col("hospital_end")
 
 
-def standard_table(job: Job, name: str) -> Table:
+def standard_table(job: Job, name: str) -> TableReader:
     """With the columns that the source's file in concepts/ lists. It has no files if the dataset lacks it."""
     layout = listed(job.dataset.source)["tables"][name]
     optional = layout.get("optional", {})
     files = standard_files(job.dataset.folder, job.dataset.source)[name]
-    return Table(files, layout["columns"] | optional, encoding=job.mapping.encoding, optional=optional)
+    return TableReader(files, layout["columns"] | optional, encoding=job.mapping.encoding, optional=optional)
 
 
-def with_row_of(stays: pl.DataFrame, rows: pl.DataFrame, key: str, table: Table) -> pl.DataFrame:
+def with_row_of(stays: pl.DataFrame, rows: pl.DataFrame, key: str, table: TableReader) -> pl.DataFrame:
     rows = rows.join(stays, on=key, how="semi").unique()
     if (twice := rows.filter(pl.col(key).is_duplicated())).height:
         raise InputError(f"{table.files[0]}: the id {quoted(twice[key].min())} has two rows that differ. Keep one.")
     return stays.join(rows, on=key, how="left", maintain_order="left")
 
 
-def whole(job: Job, table: Table, *moments: str, keep: pl.Expr | bool = True) -> pl.DataFrame:
+def whole(job: Job, table: TableReader, *moments: str, keep: pl.Expr | bool = True) -> pl.DataFrame:
     """A table that fits in memory, with its times read."""
     nothing = pl.DataFrame(
         schema={**dict.fromkeys(table.columns, pl.String), "line": pl.Int64, "file": pl.String, "typed": pl.Boolean}

@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 from icubench.core.errors import InputError
 from icubench.core.parallel import Progress, streamed
-from icubench.sources.layout import Table
+from icubench.sources.layout import RawTable
 from icubench.sources.readers.damage import SPREADSHEET_ROWS
 from icubench.sources.readers.headers import REMEDY, Header, is_parquet, opened, read_header
 from icubench.sources.readers.quotes import first_open_quote, may_hide_rows
@@ -38,14 +38,14 @@ class _BadRow(Exception):
 @dataclass(frozen=True)
 class _Block:
     position: int  # how many of the file's bytes have been read
-    parse: Callable[[], pa.Table]
+    parse: Callable[[], pa.RawTable]
 
 
-def schema_of(table: Table) -> pa.Schema:
+def schema_of(table: RawTable) -> pa.Schema:
     return pa.schema({name: TYPES[kind] for name, kind in table.columns.items()})
 
 
-def _converted(rows: pa.Table, table: Table) -> pa.Table:
+def _converted(rows: pa.RawTable, table: RawTable) -> pa.RawTable:
     """The slow way, for a block whose columns are not quite of the declared types."""
     from icubench.sources.readers.conversion import convert
 
@@ -58,7 +58,7 @@ def _converted(rows: pa.Table, table: Table) -> pa.Table:
     return pa.table(columns).cast(schema_of(table))
 
 
-def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.Table:
+def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.RawTable:
     return pyarrow.csv.read_csv(
         pa.py_buffer(text),
         pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=len(text) + 1),
@@ -73,7 +73,7 @@ def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.Table:
     )
 
 
-def _typed_rows(text: bytes, header: Header, table: Table) -> pa.Table:
+def _typed_rows(text: bytes, header: Header, table: RawTable) -> pa.RawTable:
     try:
         return _read_csv(text, header, schema_of(table))
     except pa.ArrowInvalid:
@@ -91,7 +91,7 @@ def _require_closed_quotes(text: bytes, header: Header) -> None:
         raise _BadRow(row, "a quote is not closed")
 
 
-def _parse_csv(text: bytes, header: Header, table: Table, quotes_paired: bool) -> pa.Table:
+def _parse_csv(text: bytes, header: Header, table: RawTable, quotes_paired: bool) -> pa.RawTable:
     if not quotes_paired:
         _require_closed_quotes(text, header)
     rows = _typed_rows(text, header, table)
@@ -113,7 +113,7 @@ def _whole_rows(stream: BinaryIO) -> Iterator[tuple[bytes, bool]]:
         yield text + rest, quotes % 2 == 0
 
 
-def _csv_blocks(path: Path, table: Table) -> Iterator[_Block]:
+def _csv_blocks(path: Path, table: RawTable) -> Iterator[_Block]:
     header = read_header(path, table)
     with opened(path) as (file, stream):
         stream.readline()
@@ -121,7 +121,7 @@ def _csv_blocks(path: Path, table: Table) -> Iterator[_Block]:
             yield _Block(file.tell(), partial(_parse_csv, text, header, table, quotes_paired))
 
 
-def _parse_batch(batch: pa.RecordBatch, table: Table) -> pa.Table:
+def _parse_batch(batch: pa.RecordBatch, table: RawTable) -> pa.RawTable:
     found = dict(zip((name.strip().lower() for name in batch.schema.names), batch.columns, strict=True))
     rows = pa.table(
         {name: found.get(name) or pa.nulls(len(batch), TYPES[kind]) for name, kind in table.columns.items()}
@@ -129,7 +129,7 @@ def _parse_batch(batch: pa.RecordBatch, table: Table) -> pa.Table:
     return rows if rows.schema.equals(schema_of(table)) else _converted(rows, table)
 
 
-def _parquet_blocks(path: Path, table: Table) -> Iterator[_Block]:
+def _parquet_blocks(path: Path, table: RawTable) -> Iterator[_Block]:
     names = read_header(path, table).names
     with opened(path) as (file, _):
         stored = pyarrow.parquet.ParquetFile(file, pre_buffer=False)
@@ -138,7 +138,9 @@ def _parquet_blocks(path: Path, table: Table) -> Iterator[_Block]:
             yield _Block(file.tell(), partial(_parse_batch, batch.select(wanted), table))
 
 
-def each_block(use: Callable[[pa.Table], T], files: list[Path], table: Table, threads: int, title: str) -> Iterator[T]:
+def each_block(
+    use: Callable[[pa.RawTable], T], files: list[Path], table: RawTable, threads: int, title: str
+) -> Iterator[T]:
     """What `use` makes of each block, in order. It runs on the thread that parsed the block."""
 
     def work(block: _Block) -> tuple[int, int, T]:
@@ -148,7 +150,8 @@ def each_block(use: Callable[[pa.Table], T], files: list[Path], table: Table, th
     sizes = [path.stat().st_size for path in files]
     progress = Progress(title, sum(sizes))
     for path, bytes_before in zip(files, accumulate(sizes, initial=0), strict=False):
-        blocks, rows_before = _parquet_blocks if is_parquet(path) else _csv_blocks, 0
+        blocks = _parquet_blocks if is_parquet(path) else _csv_blocks
+        rows_before = 0
         try:
             for position, count, result in streamed(work, blocks(path, table), threads):
                 rows_before += count
@@ -161,7 +164,7 @@ def each_block(use: Callable[[pa.Table], T], files: list[Path], table: Table, th
             raise InputError(f"{path} ends on a spreadsheet's last row, so one has cut it off. {REMEDY}")
 
 
-def read_table(files: list[Path], table: Table) -> pa.Table:
+def read_table(files: list[Path], table: RawTable) -> pa.RawTable:
     """All of a small table."""
     blocks = each_block(lambda rows: rows, files, table, 1, files[0].name)
-    return pa.concat_tables([pa.Table.from_batches([], schema_of(table)), *blocks])
+    return pa.concat_tables([pa.RawTable.from_batches([], schema_of(table)), *blocks])

@@ -16,7 +16,10 @@ from icubench.core.errors import InputError
 from icubench.sources.readers.locating import File
 
 DELIMITERS = ",;\t|"
-_BLOCK, _SNIFF, _MAX_LINE, _MAX_LINES_IN_A_ROW = 1 << 24, 1 << 20, 1 << 20, 100
+_BLOCK = 1 << 24
+_SNIFF = 1 << 20
+_MAX_LINE = 1 << 20
+_MAX_LINES_IN_A_ROW = 100
 _OPEN_QUOTE = "opens a quote that is not closed. Close or remove it."
 # Mostly digits, such a file says too little to tell code pages apart: any other needs `encoding`.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -58,7 +61,8 @@ def _parsed(text: str, delimiter: str, width: int) -> pl.DataFrame:
         ragged[row.number - 1] = split(row.text, delimiter)
         return "skip"
 
-    names, data = list(map(str, range(width))), text.replace("\0", "").encode()
+    names = list(map(str, range(width)))
+    data = text.replace("\0", "").encode()
     table = pa.csv.read_csv(
         pa.py_buffer(data),
         pa.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
@@ -101,7 +105,10 @@ class Layout:
 
 
 def _require_whole_rows(file: File, cells: pl.DataFrame, layout: Layout) -> None:
-    texts, delimiter, width, faults = pl.col(r"^\d+$"), layout.delimiter, layout.width, {}
+    texts = pl.col(r"^\d+$")
+    delimiter = layout.delimiter
+    width = layout.width
+    faults = {}
     # After a stray quote in a note, the rows that follow would pass as its text.
     holds_rows = (texts.str.count_matches(delimiter, literal=True) >= width - 1) & texts.str.contains(r"\d[:.]\d\d")
     swallows = pl.any_horizontal(holds_rows & texts.str.contains("\n")) | pl.col(str(width - 1)).is_null()
@@ -124,9 +131,12 @@ def blocks(file: File, encoding: str | None, layout: Layout, padded: bool) -> It
     with _text(file, encoding) as stream:
         for _ in range(layout.start):
             _line(file, stream)
-        first, text, more = layout.start + 1, "", stream.read(_BLOCK)
+        first = layout.start + 1
+        text = ""
+        more = stream.read(_BLOCK)
         while more:
-            text, more = text + more + _line(file, stream), stream.read(_BLOCK)
+            text = text + more + _line(file, stream)
+            more = stream.read(_BLOCK)
             cells = _parsed(text, layout.delimiter, layout.width + padded)
             breaks = pl.sum_horizontal(pl.col(r"^\d+$").str.count_matches("\n", literal=True)) if '"' in text else 0
             lines = pl.col("lines")
@@ -136,7 +146,8 @@ def blocks(file: File, encoding: str | None, layout: Layout, padded: bool) -> It
             if more and cells["lines"][-1] <= _MAX_LINES_IN_A_ROW:
                 # The block may end inside a quoted cell, so its last row is read again with the next.
                 again = first + text.count("\n") - cells["line"][-1]
-                text, first = "\n".join(text.rsplit("\n", again + 1)[-again - 1 :]), cells["line"][-1]
+                text = "\n".join(text.rsplit("\n", again + 1)[-again - 1 :])
+                first = cells["line"][-1]
                 cells = cells.head(-1)
             _require_whole_rows(file, cells, layout)
             yield cells

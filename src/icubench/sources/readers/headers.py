@@ -12,7 +12,7 @@ import pyarrow.parquet
 from isal import igzip, isal_zlib
 
 from icubench.core.errors import InputError
-from icubench.sources.layout import Table
+from icubench.sources.layout import RawTable
 
 REMEDY = "Use the file as PhysioNet ships it."
 _MAX_HEADER_BYTES = 100_000
@@ -54,7 +54,7 @@ def _first_line(path: Path) -> Header:
         raise InputError(f"{path} does not end its lines with LF or CRLF. {REMEDY}") from None
 
 
-def read_header(path: Path, table: Table) -> Header:
+def read_header(path: Path, table: RawTable) -> Header:
     """Refuses a file in which the table's columns do not stand once each."""
     found = _first_line(path)
     names = [name.strip().lower() for name in found.names]

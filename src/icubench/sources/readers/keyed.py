@@ -8,7 +8,7 @@ import polars as pl
 from icubench.core.errors import InputError
 from icubench.sources.mapped.linking import loosely, with_ids
 from icubench.sources.readers.locating import File
-from icubench.sources.readers.sheets import Table
+from icubench.sources.readers.sheets import TableReader
 
 
 def refuse(path: Path, rows: pl.DataFrame, column: str, fault: str) -> None:
@@ -24,7 +24,7 @@ def refuse(path: Path, rows: pl.DataFrame, column: str, fault: str) -> None:
 def read_texts(path: Path, *columns: str, optional: Collection[str] = ()) -> pl.DataFrame:
     """The columns as text, and each row's `line`."""
     names = [*columns, *optional]
-    parts = list(Table([File(path)], {name: name for name in names}, optional=optional))
+    parts = list(TableReader([File(path)], {name: name for name in names}, optional=optional))
     if not parts:
         raise InputError(f"{path} has no rows. Check the path.")
     return pl.concat(parts).select(*names, "line")

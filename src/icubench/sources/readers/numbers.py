@@ -5,7 +5,8 @@ import polars as pl
 from icubench.sources.readers.parsing import listed, refuse
 from icubench.sources.readers.sheets import by_distinct
 
-_POINT, _COMMA = r"^[+-]?(\d+|[1-9]\d{0,2}(,\d{3})+)?(\.\d*)?$", r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d*)?$"
+_POINT = r"^[+-]?(\d+|[1-9]\d{0,2}(,\d{3})+)?(\.\d*)?$"
+_COMMA = r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d*)?$"
 _NUMBER = r"[+-]?[.,]?\d(?:[\d.,]|[\s'’]\d{3})*(?:e[+-]?\d+)?"
 _AMBIGUOUS = (
     "is ambiguous: its mark may part decimals or thousands. "
@@ -15,7 +16,8 @@ _AMBIGUOUS = (
 
 def _readings(texts: pl.Series, typed: bool) -> pl.DataFrame:
     """The number under each decimal mark, whether it is only `bounded`, and the `rest` of the text."""
-    words, text = listed("words"), pl.col(texts.name)
+    words = listed("words")
+    text = pl.col(texts.name)
     is_plain = text.cast(pl.Float64, strict=False).is_not_null()
     odd = pl.when(~is_plain).then(text).str.normalize("NFKC").str.replace_all("[−–]", "-")
     odd = odd.str.replace(r"^([\d.,]+)-$", "-${1}")
@@ -24,7 +26,8 @@ def _readings(texts: pl.Series, typed: bool) -> pl.DataFrame:
     found = texts.to_frame().with_columns(parts=odd.str.extract_groups(parts)).unnest("parts")
     number = pl.coalesce(pl.col("number").str.replace_all(r"[\s'’]", ""), pl.when(is_plain).then(text))
     found = found.with_columns(number=number, digits=number.str.replace(r"[eE][+-]?\d+$", ""))
-    number, digits = pl.col("number"), pl.col("digits")
+    number = pl.col("number")
+    digits = pl.col("digits")
     point = number.str.replace_all(",", "", literal=True).cast(pl.Float64, strict=False)
     comma = number.str.replace_all(".", "", literal=True).str.replace(",", ".").cast(pl.Float64, strict=False)
     # A workbook's or Parquet file's own numbers reach us with a point.
@@ -61,7 +64,8 @@ class Numbers:
 
     def choose(self, rows: pl.DataFrame, column: str, readings: pl.DataFrame) -> pl.DataFrame:
         """Adds `{column}_rest` and `{column}_bounded`. Rows may bring the `most` that their value is likely to be."""
-        point, comma = readings["point"], readings["comma"]
+        point = readings["point"]
+        comma = readings["comma"]
         first, second = (comma, point) if ({self.decimal} if self.decimal else self.marks) == {","} else (point, comma)
         if not self.decimal and (point != comma).any():
             self._ambiguous = (

@@ -11,7 +11,8 @@ from icubench.sources.readers.headers import Header
 
 def first_open_quote(text: bytes, header: Header) -> int | None:
     """The row, from 0. A quote inside a bare field is harmless, and so is a note of several lines."""
-    mark, rows = re.escape(header.delimiter), 0
+    mark = re.escape(header.delimiter)
+    rows = 0
     row_with_an_id = re.compile(rf"\n(?:[^\n]*{mark})?\d+{mark}")
     try:
         for row in csv.reader(io.StringIO(text.decode("latin-1"), newline=""), delimiter=header.delimiter, strict=True):

@@ -26,7 +26,9 @@ ANY = ":"  # begins the name of a column that may hold anything, so that none is
 NOTHING = ["n/a", "none", "-"]  # empty too, except as the value of a treatment, where they say no
 _NULLS = ["", "na", "#n/a", "nan", "nat", "null", "\\n", "<na>", "(null)"]
 _NUMBERS = ("value", "age", "height", "weight", "probability")
-_BATCH, _MAX_COLUMNS, _XLS_ROWS = 500_000, 20_000, 1 << 16
+_BATCH = 500_000
+_MAX_COLUMNS = 20_000
+_XLS_ROWS = 1 << 16
 Columns = dict[str, str]  # from our name for a column to the file's
 Worked = TypeVar("Worked", pl.Series, pl.DataFrame)
 
@@ -63,7 +65,7 @@ def reading(file: File) -> Iterator[None]:
 
 
 @dataclass
-class Table:
+class TableReader:
     """Yields batches: trimmed text, null where empty, with each row's `file`, `line` and whether it was `typed`."""
 
     files: Sequence[File]
@@ -82,7 +84,9 @@ class Table:
 
     def _header(self, where: object, candidates: Iterable[Sequence[object]]) -> tuple[int, dict[str, int], int]:
         """The first row that names every column, which skips any title above it; each column's place; its width."""
-        needed, best, spelt = self._needed, list[str](), dict[str, str]()
+        needed = self._needed
+        best = list[str]()
+        spelt = dict[str, str]()
         for number, row in enumerate(candidates):
             if len(row) > _MAX_COLUMNS:
                 raise InputError(f"{where} has over {_MAX_COLUMNS:,} columns. Give it a row for each stay or moment.")
@@ -108,7 +112,8 @@ class Table:
 
     def _without_headers(self, where: object, cells: pl.DataFrame, places: dict[str, int]) -> pl.DataFrame:
         """Files that were joined repeat their header. Under another order, the columns would be mistaken."""
-        texts, first = pl.col(r"^\d+$"), next(iter(self._needed.values()))
+        texts = pl.col(r"^\d+$")
+        first = next(iter(self._needed.values()))
         spellings = [form(first) for form in (str, str.lower, str.upper, str.title, "\ufeff{}".format)]
         found = cells.filter(pl.any_horizontal(texts.is_in(spellings)))
         headers = []
@@ -139,9 +144,12 @@ class Table:
             yield self._picked(file, self._without_headers(file, cells, places), places, typed=False)
 
     def _workbook(self, file: File) -> Iterator[pl.DataFrame]:
-        faults, places, overflows = [], None, False
+        faults = []
+        places = None
+        overflows = False
         for name, cells in sheets_of(file, self.sheets):
-            where, start = f"{file}, sheet {name}", -1
+            where = f"{file}, sheet {name}"
+            start = -1
             try:
                 start, places, _ = self._header(where, cells.head(HEADER_ROWS).rows())
             except InputError as fault:
@@ -158,7 +166,8 @@ class Table:
 
     def _parquet(self, file: File) -> Iterator[pl.DataFrame]:
         with file.open() as stream:
-            stored, first = pq.ParquetFile(stream), 1
+            stored = pq.ParquetFile(stream)
+            first = 1
             names = stored.schema_arrow.names
             places = self._header(file, [names])[1]
             schema = pl.DataFrame(stored.schema_arrow.empty_table()).schema
@@ -176,7 +185,8 @@ class Table:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for file in self.files:
             read = {**dict.fromkeys(WORKBOOKS, self._workbook), ".parquet": self._parquet}.get(file.suffix, self._csv)
-            last_line, above = 0, pl.DataFrame()
+            last_line = 0
+            above = pl.DataFrame()
             with reading(file):
                 for rows in filter(len, read(file)):
                     last_line = rows["line"][-1]
@@ -212,5 +222,5 @@ def _last_row(file: File) -> int:
 
 def batches(path: Path, columns: Columns, sheet: str | None, encoding: str | None) -> Iterator[pl.DataFrame]:
     """Of one file, `columns` and each row's `line`."""
-    for rows in Table([File(path)], columns, [sheet] if sheet else [], encoding):
+    for rows in TableReader([File(path)], columns, [sheet] if sheet else [], encoding):
         yield rows.select(*columns, "line")

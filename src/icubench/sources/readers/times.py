@@ -66,7 +66,8 @@ def _readings(texts: pl.Series, stated: list[str]) -> pl.DataFrame:
     found = []
 
     def read(rows: pl.DataFrame, forms: dict[str, str | None]) -> pl.DataFrame:
-        moments, form = {form: _moments(rows["text"], form) for form in set(forms.values())}, forms["day_first"] or ""
+        moments = {form: _moments(rows["text"], form) for form in set(forms.values())}
+        form = forms["day_first"] or ""
         return rows.with_columns(
             **{order: moments[form] + pl.duration(days=pl.col("late").cast(pl.Int8)) for order, form in forms.items()},
             zoned=bool(re.search(r"%[#:]*z|%s|(?i:(?<!%)z$|utc|gmt)", form)),
@@ -130,7 +131,8 @@ class Times:
 
     def _note(self, rows: pl.DataFrame, column: str) -> None:
         """Keep what `finish` needs. `rows` have a `moment`."""
-        moment, shown = pl.col("moment"), [pl.col("file", "line"), pl.col(column).alias("text")]
+        moment = pl.col("moment")
+        shown = [pl.col("file", "line"), pl.col(column).alias("text")]
         if column not in self._timed and (rows["moment"] != rows["moment"].dt.truncate("1d")).any():
             self._timed.add(column)
         if column not in self._timed:

@@ -8,7 +8,8 @@ from icubench.sources.readers.parsing import listed
 
 def was_given(text: str, mapping: Mapping) -> bool | None:
     """None for a word that is not known."""
-    word, words = plain(text), listed("words")
+    word = plain(text)
+    words = listed("words")
     own = {
         plain(each): verdict for verdict, words in ((True, mapping.given), (False, mapping.not_given)) for each in words
     }

@@ -36,7 +36,9 @@ def spelling(unit: str | None) -> str:
 def units_of(variable: str) -> dict[str, float]:
     """Its own unit, those that its file lists, and ours for the bundled variable that it is or extends."""
     variable = PARTS.get(LABEL_INPUTS.get(variable, ""), variable)
-    spec, like, groups = VARIABLES[variable], read_as(variable), listed("units")["factors"]
+    spec = VARIABLES[variable]
+    like = read_as(variable)
+    groups = listed("units")["factors"]
     ours = {unit: ratio(k) for names, units in groups.items() if like in names.split() for unit, k in units.items()}
     inherits = like in VARIABLES and VARIABLES[like].unit == spec.unit
     known = ours if ours and inherits else {spelling(spec.unit): 1.0}
@@ -47,7 +49,9 @@ def conversion(variable: str, unit: str | None) -> Terms | None:
     """None for a unit that is not known."""
     if is_valueless(variable):
         return Terms()
-    table, name, known = listed("units"), spelling(unit), units_of(variable)
+    table = listed("units")
+    name = spelling(unit)
+    known = units_of(variable)
     if name not in known:
         return None
     offset = float(table["offsets"].get(name, 0)) if "c" in known else 0.0

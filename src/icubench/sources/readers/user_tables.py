@@ -14,7 +14,7 @@ from icubench.sources.readers import keyed
 from icubench.sources.readers.locating import File
 from icubench.sources.readers.numbers import Numbers
 from icubench.sources.readers.parsing import listed, parsed
-from icubench.sources.readers.sheets import ANY, Table, heading, reading, top_rows
+from icubench.sources.readers.sheets import ANY, TableReader, heading, reading, top_rows
 from icubench.sources.readers.times import Times
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,8 @@ _ITS_KEYS = "In 'tables', such a key stands beside 'file', as in {file: my.csv, 
 
 def _header(table: OwnTable, name: str, words: Collection[str]) -> list[str]:
     """Of its first rows, the one that names most of the columns that the SQL uses. A title may be its `name`."""
-    file, wanted = File(table.path), set(map(heading, words))
+    file = File(table.path)
+    wanted = set(map(heading, words))
     with reading(file):
         sheets = list(top_rows(file, [table.sheet] if table.sheet else [], table.encoding))
     rows = [[str(cell or "").strip() for cell in row] for _, dialects in sheets for rows in dialects for row in rows]
@@ -60,7 +61,8 @@ def _name_in_sql(header: str, words: Collection[str]) -> str:
 
 
 def _numbers(rows: pl.DataFrame, column: str, table: OwnTable) -> pl.Series | None:
-    texts, reader = rows[column].drop_nulls(), Numbers(table.decimal)
+    texts = rows[column].drop_nulls()
+    reader = Numbers(table.decimal)
     if texts.str.contains(r"^-?0\d").any():  # a code
         return None
     if texts.str.contains(r"^-?\d{1,18}$").all():
@@ -102,7 +104,7 @@ def _typed(rows: pl.DataFrame, column: str, table: OwnTable) -> pl.Series:
 def _from_text(table: OwnTable, headers: list[str], words: Collection[str]) -> pl.DataFrame:
     """With each row's line in `:line`."""
     columns = {ANY + _name_in_sql(header, words): header for header in headers}
-    read = Table([File(table.path)], columns, [table.sheet] if table.sheet else [], table.encoding)
+    read = TableReader([File(table.path)], columns, [table.sheet] if table.sheet else [], table.encoding)
     parts = list(read) or [pl.DataFrame(schema={**dict.fromkeys(columns, pl.String), "line": pl.Int64})]
     for sheet in read.passed_over:
         log.warning("%s is not read, since it lacks the table's header. Give it that, or set 'sheet'.", sheet)

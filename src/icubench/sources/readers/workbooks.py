@@ -14,7 +14,9 @@ import polars as pl
 from icubench.core.errors import InputError, nearest
 from icubench.sources.readers.locating import File
 
-_MAX_EXCEL_BYTES, _MAX_UNPACKED_BYTES, _MAX_CELLS = 200 * 10**6, 3 * 10**9, 100 * 10**6
+_MAX_EXCEL_BYTES = 200 * 10**6
+_MAX_UNPACKED_BYTES = 3 * 10**9
+_MAX_CELLS = 100 * 10**6
 _SNIFF_BYTES = 1 << 20
 
 

@@ -11,7 +11,8 @@ from icubench.config.discordance import DosSettings
 from icubench.core.schemas import KEY
 from icubench.core.variables import DOS_FEATURES
 
-_HOUR, _SECONDS = pl.duration(hours=1), pl.col("seconds")
+_HOUR = pl.duration(hours=1)
+_SECONDS = pl.col("seconds")
 _BY_TIME = ["stay_id", "time"]  # an hour ends on the clock hour
 
 
@@ -36,7 +37,8 @@ def _hypotension(held: pl.DataFrame) -> pl.DataFrame:
 
 def _median_pressures(held: pl.DataFrame) -> pl.DataFrame:
     """The median over each hour's covered time. Where a value ends at exactly half of it, the mean with the next."""
-    so_far, half = _SECONDS.cum_sum(), _SECONDS.sum() / 2
+    so_far = _SECONDS.cum_sum()
+    half = _SECONDS.sum() / 2
     lower, upper = (pl.col("map").filter(past).first() for past in (so_far >= half, so_far > half))
     return held.sort("map").group_by(KEY).agg(map_median_last1h=(lower + upper) / 2)
 

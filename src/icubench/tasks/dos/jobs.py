@@ -19,4 +19,4 @@ def write_sofa(staged: Path, sofa: Path, threads: int) -> None:
 
 
 def cohort(spec: DosSpec, staged: Path, sofa: Path, samples: Path, threads: int) -> None:
-    pool.build(staged, sofa, samples.parent, spec.task, spec.seed, threads, spec.own_variables)
+    pool.build(staged, sofa, samples.parent, spec.task, spec.seed, threads, spec.user_variables)

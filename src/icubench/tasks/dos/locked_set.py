@@ -5,7 +5,8 @@ import polars as pl
 from icubench.config.discordance import DosSettings
 from icubench.tasks.splits.by_protocol import seeded_hash
 
-_PATIENT, _LABEL = pl.col("patient_id"), pl.col("label")
+_PATIENT = pl.col("patient_id")
+_LABEL = pl.col("label")
 
 
 def _balanced(rows: pl.DataFrame, per_class: int) -> pl.DataFrame:
@@ -30,9 +31,11 @@ def split_pool(pool: pl.DataFrame, settings: DosSettings, seed: int) -> tuple[pl
     """`pool` has stay_id, hour, patient_id, label and `given`, true for the samples that the user locks."""
     keys = (f"{stay}:{hour}" for stay, hour in pool.select("stay_id", "hour").iter_rows())
     pool = pool.with_columns(seeded_hash(seed, keys)).sort("hash").with_row_index("draw")
-    full_test, per_class = 2 * settings.locked_per_class, settings.training_cases // 2
+    full_test = 2 * settings.locked_per_class
+    per_class = settings.training_cases // 2
     locked = pool.filter("given") if settings.locked_ids else _balanced(pool, settings.locked_per_class)
-    training, note = _balanced(_others(pool, locked), per_class), ""
+    training = _balanced(_others(pool, locked), per_class)
+    note = ""
     if not settings.locked_ids and (locked.height < full_test or training.height < 2 * per_class):
         for_training = _share_of_patients(pool, settings.training_cases / (settings.training_cases + full_test), seed)
         locked = _balanced(pool.filter(~for_training), settings.locked_per_class)

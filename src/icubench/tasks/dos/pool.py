@@ -27,7 +27,8 @@ _PAPER = {"pool": 25_090, "pool, positive": 2_179, "locked": 1_000, "training an
 
 def _spaced(rows: pl.DataFrame, hours: int) -> pl.Series:
     """Walking forward through each stay, keep a row only if it is far enough from the last one kept."""
-    kept, last = [], (None, 0)
+    kept = []
+    last = (None, 0)
     for stay, hour in rows.select(KEY).iter_rows():
         kept.append(stay != last[0] or hour - last[1] >= hours)
         last = (stay, hour) if kept[-1] else last
@@ -43,7 +44,8 @@ def _hours_of(sofa: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
 
 def labelled_hours(sofa: pl.DataFrame, tables: Tables, task: TaskSpec) -> pl.DataFrame:
     hours = _hours_of(sofa, tables.stays.select("stay_id", "subject_id", "last_hour"))
-    total, stay = pl.col("sofa_total"), pl.col("stay_id")
+    total = pl.col("sofa_total")
+    stay = pl.col("stay_id")
     ahead = [pl.when(stay.shift(-step) == stay).then(total.shift(-step)) for step in range(1, task.horizon_hours + 1)]
     label = (pl.max_horizontal(ahead) - total >= task.dos.sofa_rise).fill_null(False)
     hours = hours.with_columns(label=label.cast(pl.Int8), follow_up=pl.col("last_hour") - pl.col("hour"))
@@ -61,7 +63,8 @@ def _holds(any_of: AnyOf) -> pl.Expr:
 
 def filtered(hours: pl.DataFrame, task: TaskSpec) -> dict[str, pl.DataFrame]:
     """The hours left after each step."""
-    dos, follow_up = task.dos, task.horizon_hours if task.dos.full_follow_up else 1
+    dos = task.dos
+    follow_up = task.horizon_hours if task.dos.full_follow_up else 1
     filters = {
         "hours with a SOFA score": pl.col("hour") >= 0,
         **{name: _holds(any_of) for name, any_of in dos.steps.items()},
@@ -100,11 +103,14 @@ def build(
     task: TaskSpec,
     seed: int,
     threads: int = 1,
-    own_variables: Sequence[str] = (),
+    user_variables: Sequence[str] = (),
 ) -> None:
-    sofa, shards = pl.read_parquet(sofa_file, glob=False), shards_of(tables)
+    sofa = pl.read_parquet(sofa_file, glob=False)
+    shards = shards_of(tables)
     given = _given_ids(task.dos.locked_ids, sofa["stay_id"].unique())
-    for stay, hour in given.join(sofa, on=KEY, how="anti").sort(KEY).head(1).rows():
+    unknown = given.join(sofa, on=KEY, how="anti").sort(KEY)
+    if unknown.height:
+        stay, hour = unknown.row(0)
         raise InputError(f"{task.dos.locked_ids}: stay {stay} has no hour {hour} in {sofa_file}. Check the release.")
 
     def work(shard: Shard) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -117,7 +123,7 @@ def build(
 
     parts = each(work, shards, threads, out.name)
     pool = pl.concat(rows for rows, _ in parts).sort(KEY).with_columns(patient_id=pl.col("subject_id").cast(pl.String))
-    records = Records(out.parent, task, out.name, own_variables, threads)
+    records = Records(out.parent, task, out.name, user_variables, threads)
     chosen = _chosen(pool, records)
     pool = [pool, *chosen.values()][-1]
     samples, about = split_pool(pool.select(*KEY, "patient_id", "label", "given"), task.dos, seed)

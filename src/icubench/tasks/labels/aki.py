@@ -7,7 +7,7 @@ from icubench.clinical.events import hour_of, per_hour
 from icubench.clinical.urine import KIDNEY_INPUTS
 from icubench.core.variables import SUPERSEDED
 from icubench.tasks.cohort import Job
-from icubench.tasks.labels.onset import finish_onset, onset_cohort, supplied_onsets
+from icubench.tasks.labels.onset import finish_onset, onset_cohort, source_onsets
 from icubench.tasks.steps import Step, excluding
 
 MAX_BASELINE = 4  # mg/dL: above it, the kidneys had failed before the stay
@@ -22,7 +22,9 @@ def _baselines(events: pl.DataFrame, job: Job) -> pl.DataFrame:
 
     Gives the hours in which the first of these above the limit, and the first within it, became known.
     """
-    hour, known, high = pl.col("hour"), pl.col("known"), pl.col("crea") > MAX_BASELINE
+    hour = pl.col("hour")
+    known = pl.col("known")
+    high = pl.col("crea") > MAX_BASELINE
     results = per_hour(events, "crea", hour_of(pl.col("known_minute").max(), job.protocol))
     values = kdigo.creatinine(events).with_columns(known=results["crea"])
     candidates = values.filter((hour < 0) | (hour == hour.filter(hour >= 0).min().over("stay_id")))
@@ -36,7 +38,8 @@ def _judged_from(events: pl.DataFrame, job: Job) -> pl.DataFrame:
         return pl.col("known_minute").filter(rows).min()
 
     variable = pl.col("variable")
-    volume, weight = first((variable == "urine") & (pl.col("minute") >= 0)), first(variable == "weight")
+    volume = first((variable == "urine") & (pl.col("minute") >= 0))
+    weight = first(variable == "weight")
     by_urine = pl.when(volume.is_not_null(), weight.is_not_null()).then(pl.max_horizontal(volume, weight))
     known = pl.min_horizontal(first(variable.is_in(["crea", _REVISED])), by_urine)
     return events.group_by("stay_id").agg(judged_from=hour_of(known, job.protocol))
@@ -51,8 +54,10 @@ def _kidneys(events: pl.DataFrame, job: Job) -> pl.DataFrame:
 
 
 def _baseline_step(job: Job) -> Step:
-    high, low = pl.col("high_from"), pl.col("low_from")
-    from_the_start, low_or_never = high <= pl.col("first"), low.fill_null(job.max_hours + 1)
+    high = pl.col("high_from")
+    low = pl.col("low_from")
+    from_the_start = high <= pl.col("first")
+    low_or_never = low.fill_null(job.max_hours + 1)
     return {
         "whole_stay": excluding("baseline creatinine at most 4 mg/dL", high.is_not_null() & low.is_null()),
         "so_far": Step(
@@ -65,13 +70,13 @@ def _baseline_step(job: Job) -> Step:
 
 def build(job: Job) -> None:
     kidneys = job.from_events([*KIDNEY_INPUTS, _REVISED], lambda events: _kidneys(events, job))
-    if (supplied := supplied_onsets(job)) is not None:
-        kidneys = supplied.join(kidneys.drop("onset_hour"), on="stay_id", how="left")
+    if (of_source := source_onsets(job)) is not None:
+        kidneys = of_source.join(kidneys.drop("onset_hour"), on="stay_id", how="left")
     cohort = onset_cohort(job, kidneys)
     cohort.take([_baseline_step(job)])
-    if supplied is None and not job.looks_ahead:
+    if of_source is None and not job.looks_ahead:
         cohort.take([_CAN_BE_JUDGED])
-    if supplied is None and job.protocol.urine_criterion == "kdigo":
+    if of_source is None and job.protocol.urine_criterion == "kdigo":
         negative = cohort.stays.filter(pl.col("onset_hour").is_null())
         job.warn(negative.filter("no_weight").height, "negative stays have urine but no weight to judge it by")
     finish_onset(job, cohort)

@@ -33,7 +33,8 @@ def _usable(job: Job, origin: str, rows: pl.DataFrame) -> tuple[pl.DataFrame, li
     labels = rows.drop_nulls(["stay_id", "label"]).unique([*KEY, "label"], keep="first", maintain_order=True)
     if (torn := labels.filter(pl.len().over(KEY) > 1).sort(*KEY, "line")["line"]).len():
         raise InputError(f"{origin}, lines {torn[0]} and {torn[1]} give one stay and hour both labels. Remove one.")
-    first, last = job.task.window_hours - 1 if job.task.first_hour is None else job.task.first_hour, job.last_hour
+    first = job.task.window_hours - 1 if job.task.first_hour is None else job.task.first_hour
+    last = job.last_hour
     for name, condition, otherwise in (
         ("of a stay in this dataset", pl.col("stay_id").is_not_null(), "are of no stay in this dataset"),
         ("has a label", pl.col("label").is_not_null(), "have no label"),

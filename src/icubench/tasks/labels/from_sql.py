@@ -44,7 +44,7 @@ def _require_its_variables(job: Job, cohort: Selection, text: str, is_constant: 
     lacking, recorded = job.records.lacking(text)
     if lacking and (is_constant or not recorded):
         cohort.exclude(f"the dataset records {', '.join(lacking)}", pl.lit(True))
-    elif spans := [name for name in recorded if name in SPANS or (name in job.own_variables and VARIABLES[name].span)]:
+    elif spans := [name for name in recorded if name in SPANS or (name in job.user_variables and VARIABLES[name].span)]:
         uncharted = ~pl.any_horizontal(_is_charted(job, name) for name in spans)
         names = " or ".join(spans)
         job.warn(cohort.stays.filter(uncharted).height, f"stays are left out: their hospital charts no {names}")
@@ -79,9 +79,11 @@ def _leave_out_decided(job: Job, cohort: Selection, so_far: pl.DataFrame) -> Non
 
 
 def _outcome(job: Job, text: str) -> None:
-    where, labels = f"{job.records.origin}, 'label'", _read(job, "label", "label")[0].unique()
-    for value in labels.filter(~pl.col("label").is_in([0.0, 1.0]))["label"].head(1):
-        raise InputError(f"{where}: a label is {value:g}. Give true or false, or 1 or 0.")
+    where = f"{job.records.origin}, 'label'"
+    labels = _read(job, "label", "label")[0].unique()
+    others = labels.filter(~pl.col("label").is_in([0.0, 1.0]))["label"]
+    if others.len():
+        raise InputError(f"{where}: a label is {others[0]:g}. Give true or false, or 1 or 0.")
     if count := labels["stay_id"].is_duplicated().sum() // 2:
         raise InputError(f"{where}: {count:,} stays have both labels. Give one row a stay, as with bool_or(...).")
     hour = job.task.window_hours - 1

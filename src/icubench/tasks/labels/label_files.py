@@ -25,8 +25,9 @@ def parsed(path: Path, rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     if "onset_hour" not in rows.columns:
         rows = rows.with_columns(onset_hour=pl.lit(None, pl.String))
     for name in KEY:
-        for line in rows.filter(pl.col(name).is_null())["line"].head(1):
-            raise InputError(f"{path}, line {line} has no {name}. Fill it in, or remove the row.")
+        lines = rows.filter(pl.col(name).is_null())["line"]
+        if lines.len():
+            raise InputError(f"{path}, line {lines[0]} has no {name}. Fill it in, or remove the row.")
     label = pl.coalesce(whole("label").cast(pl.String), pl.col("label").str.to_lowercase())
     readings = {
         "hour": whole("hour"),
@@ -37,7 +38,8 @@ def parsed(path: Path, rows: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
         if (bad := rows.filter(pl.col(name).is_not_null(), reading.is_null())).height:
             wanted = "1 or 0, or true or false" if name == "label" else "whole hours since ICU admission"
             refuse(path, bad, name, f"is no {name}. Write {wanted}.")
-    rows, ids = with_stay_ids(path, rows, stays["stay_id"]), pl.col("stay_id")
+    rows = with_stay_ids(path, rows, stays["stay_id"])
+    ids = pl.col("stay_id")
     return rows.select("line", pl.when(ids.is_in(stays["stay_id"].implode())).then(ids), **readings)
 
 

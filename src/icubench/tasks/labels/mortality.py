@@ -9,7 +9,8 @@ _YAIB_GAP_HOURS = 6  # that a stay must outlast its window
 
 
 def _outcome(job: Job, hour: int) -> pl.Expr:
-    died, horizon = pl.col(f"died_{job.task.death}"), job.task.death_within_hours
+    died = pl.col(f"died_{job.task.death}")
+    horizon = job.task.death_within_hours
     if horizon is None:
         return died
     end = (hour + 1 + horizon) * 60

@@ -8,13 +8,15 @@ from icubench.tasks.steps import FOR_ONSETS, by_onset_labels
 _ONSET = pl.col("onset_hour")
 
 
-def supplied_onsets(job: Job) -> pl.DataFrame | None:
-    if job.task.kind not in (job.about.get("supplied") or []):
+def source_onsets(job: Job) -> pl.DataFrame | None:
+    if job.task.kind not in (job.about.get("source_onsets") or []):
         return None
     minute = pl.col(f"{job.task.kind}_onset_minute")
     late = (minute > pl.col("los_minutes")).fill_null(False) & job.ends_at_discharge
-    job.warn(job.stays.filter(late).height, "supplied onsets lie after the discharge, so their stays are negative")
-    job.warn(job.stays.filter(minute < 0).height, "supplied onsets lie before the admission")
+    job.warn(
+        job.stays.filter(late).height, "of the source's onsets lie after the discharge, so their stays are negative"
+    )
+    job.warn(job.stays.filter(minute < 0).height, "of the source's onsets lie before the admission")
     return job.stays.select("stay_id", onset_hour=pl.when(~late).then(minute // 60).cast(pl.Int32))
 
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from icubench.clinical import sepsis3
 from icubench.tasks.cohort import Job
-from icubench.tasks.labels.onset import finish_onset, onset_cohort, supplied_onsets
+from icubench.tasks.labels.onset import finish_onset, onset_cohort, source_onsets
 
 
 def _without_drugs(stays: pl.DataFrame) -> pl.Series:
@@ -14,12 +14,14 @@ def _without_drugs(stays: pl.DataFrame) -> pl.Series:
 
 
 def build(job: Job) -> None:
-    as_yaib, stays, cultures = job.protocol.suspected_infection == "yaib", job.stays, bool(job.about["cultures"])
-    onsets = supplied = supplied_onsets(job)
+    as_yaib = job.protocol.suspected_infection == "yaib"
+    stays = job.stays
+    cultures = bool(job.about["cultures"])
+    onsets = of_source = source_onsets(job)
     if onsets is None:
         onsets = job.from_events(sepsis3.INPUTS, lambda events: sepsis3.onsets(events, stays, as_yaib, cultures))
     cohort = onset_cohort(job, onsets)
-    if supplied is None and not job.looks_ahead:
+    if of_source is None and not job.looks_ahead:
         uncharted = pl.col("stay_id").is_in(_without_drugs(stays).implode())
         job.warn(cohort.stays.filter(uncharted).height, "stays are left out because their hospital charts no drugs")
         cohort.exclude("hospital charts drugs", uncharted)

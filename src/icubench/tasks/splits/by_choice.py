@@ -72,7 +72,8 @@ def _by_column(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
             log.warning("%d folds by %s mean as many fits of each model. 'split.k' groups them.", groups.height, column)
     else:
         groups = groups.with_columns(seeded_hash(spec.seed, groups[column])).sort("len", "hash", descending=True)
-        sizes, folds = [0] * spec.k, []
+        sizes = [0] * spec.k
+        folds = []
         for size in groups["len"]:  # the largest first, each to the emptiest fold
             folds.append(sizes.index(min(sizes)))
             sizes[folds[-1]] += size
@@ -97,7 +98,8 @@ def _completed(stays: pl.DataFrame, given: pl.DataFrame, seed: int, origin: obje
 
 
 def _from_file(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
-    path, split = spec.file(dataset), pl.col("split")
+    path = spec.file(dataset)
+    split = pl.col("split")
     rows = read_keyed(path, stays["stay_id"], "split")
     word = split.str.to_lowercase().replace_strict(WORDS, default=None)
     refuse(path, rows.filter(word.is_null()), "split", "Write train, val or test.")

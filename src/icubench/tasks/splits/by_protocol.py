@@ -14,7 +14,8 @@ def seeded_hash(seed: int | str, keys: Iterable[object]) -> pl.Series:
 
 
 def _thirds(ranked: pl.DataFrame) -> pl.DataFrame:
-    rank, train = pl.int_range(pl.len()), ranked.height * 8 // 10
+    rank = pl.int_range(pl.len())
+    train = ranked.height * 8 // 10
     val = train + ranked.height // 10
     split = pl.when(rank < train).then(pl.lit("train")).when(rank < val).then(pl.lit("val")).otherwise(pl.lit("test"))
     return ranked.with_columns(split=split, rank=rank)

@@ -10,8 +10,10 @@ import polars as pl
 from icubench.tasks.steps import Step, excluding
 
 # Two hospitals may both count from 1. Equal ids name the same people only if sex and age then agree.
-SAME_SEX_SHARE, FEW_MATCHES = 0.9, 5
-MEDIAN_YEARS_APART, YEARS_APART_IF_FEW = 5, 1.5
+SAME_SEX_SHARE = 0.9
+FEW_MATCHES = 5
+MEDIAN_YEARS_APART = 5
+YEARS_APART_IF_FEW = 1.5
 log = logging.getLogger(__name__)
 
 
@@ -40,7 +42,8 @@ def are_the_same_people(ours: pl.DataFrame, theirs: pl.DataFrame, column: str) -
 
 def later_stays(ours: pl.DataFrame, theirs: pl.DataFrame, wins_ties: bool) -> pl.Series | None:
     """Our stays of patients whom the other dataset saw first. None where that cannot part the two."""
-    time, first = pl.col("admission_time"), pl.col("first")
+    time = pl.col("admission_time")
+    first = pl.col("first")
     if ours["admission_time"].has_nulls() or theirs["admission_time"].has_nulls():
         return None
     in_both = ours.join(theirs, on=["patient_id", "admission_time"], how="semi").height
@@ -54,7 +57,9 @@ def later_stays(ours: pl.DataFrame, theirs: pl.DataFrame, wins_ties: bool) -> pl
 
 class OtherDatasets:
     def __init__(self, folder: Path, stays: pl.DataFrame, names: Sequence[str]) -> None:
-        self._folder, self._stays, self._names = folder, stays, names
+        self._folder = folder
+        self._stays = stays
+        self._names = names
 
     @cached_property
     def later(self) -> dict[str, pl.Series]:
