@@ -24,7 +24,7 @@ def tiny_blocks(monkeypatch):
 
 
 def read(path, threads=1):
-    return [row for rows in blocks.each_block(pa.RawTable.to_pylist, [path], TABLE, threads, "") for row in rows]
+    return [row for rows in blocks.each_block(pa.Table.to_pylist, [path], TABLE, threads, "") for row in rows]
 
 
 def written(tmp_path, content, name="t.csv"):
@@ -112,7 +112,7 @@ def test_two_open_quotes_do_not_hide_the_rows_between_them(tmp_path, monkeypatch
 def test_an_optional_column_that_is_absent_is_empty(tmp_path, name):
     path = written(tmp_path, HEADER + LINE, name)
     if name == "t.parquet":
-        pyarrow.parquet.write_table(pa.RawTable.from_pylist([ROW]), path)
+        pyarrow.parquet.write_table(pa.Table.from_pylist([ROW]), path)
     table = RawTable(columns={"stored": "time", **TABLE.columns}, optional=["stored"])
     assert blocks.read_table([path], table).to_pylist() == [ROW | {"stored": None}]
 

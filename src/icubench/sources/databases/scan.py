@@ -51,7 +51,7 @@ class _Wanted:
         return name in self._items or any(re.search(pattern, name, re.I) for pattern in self._patterns)
 
     def select(
-        self, rows: pa.RawTable, items: pa.DictionaryArray | None
+        self, rows: pa.Table, items: pa.DictionaryArray | None
     ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
         """The places and ids of the rows to keep, and how many go for each reason."""
         places = np.arange(len(rows))
@@ -67,14 +67,14 @@ class _Wanted:
         return places[known], ids[known], left_out
 
 
-def _items(rows: pa.RawTable, table: RawTable) -> pa.DictionaryArray | None:
+def _items(rows: pa.Table, table: RawTable) -> pa.DictionaryArray | None:
     """None where the item decides nothing."""
     if not table.item or table.keep_all:
         return None
     return pc.dictionary_encode(rows[table.item].combine_chunks(), null_encoding="encode")
 
 
-def _with_item_names(rows: pa.RawTable, table: RawTable) -> pa.RawTable:
+def _with_item_names(rows: pa.Table, table: RawTable) -> pa.Table:
     for word, column in table.generic_items.items():
         items = rows[table.item]
         named = pc.if_else(pc.match_like(items, f"{word}%"), rows[column], items)
@@ -85,7 +85,7 @@ def _with_item_names(rows: pa.RawTable, table: RawTable) -> pa.RawTable:
 class _Together:
     """For each row, the id that picks its shard: the lowest among the stays that must lie together."""
 
-    def __init__(self, layout: Layout, stays: pa.RawTable) -> None:
+    def __init__(self, layout: Layout, stays: pa.Table) -> None:
         ids = _integers(stays[layout.tables[layout.stays].by])
         groups = _integers(stays[layout.together]) if layout.together else np.full(len(ids), -1)
         order = np.argsort(ids)
@@ -136,7 +136,7 @@ def check_labels(layout: Layout, found: dict[str, list[Path]]) -> None:
             )
 
 
-def read_stays(layout: Layout, files: list[Path]) -> pa.RawTable:
+def read_stays(layout: Layout, files: list[Path]) -> pa.Table:
     stays = read_table(files, layout.tables[layout.stays])
     stay = next(name for name in _STAY_IDS if name in stays.schema.names)
     if not len(stays):
@@ -182,7 +182,7 @@ def extract(dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = N
         schema = pa.schema(field for field in schema_of(table) if field.name not in table.generic_items.values())
         with shard_writer(out / name, schema, budget.shards) as write:
 
-            def keep(rows: pa.RawTable) -> Counter[str]:
+            def keep(rows: pa.Table) -> Counter[str]:
                 rows = _with_item_names(rows, table)
                 items = _items(rows, table)
                 if name in by_hospital and table.shows_charting == "its_items":

@@ -38,14 +38,14 @@ class _BadRow(Exception):
 @dataclass(frozen=True)
 class _Block:
     position: int  # how many of the file's bytes have been read
-    parse: Callable[[], pa.RawTable]
+    parse: Callable[[], pa.Table]
 
 
 def schema_of(table: RawTable) -> pa.Schema:
     return pa.schema({name: TYPES[kind] for name, kind in table.columns.items()})
 
 
-def _converted(rows: pa.RawTable, table: RawTable) -> pa.RawTable:
+def _converted(rows: pa.Table, table: RawTable) -> pa.Table:
     """The slow way, for a block whose columns are not quite of the declared types."""
     from icubench.sources.readers.conversion import convert
 
@@ -58,7 +58,7 @@ def _converted(rows: pa.RawTable, table: RawTable) -> pa.RawTable:
     return pa.table(columns).cast(schema_of(table))
 
 
-def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.RawTable:
+def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.py_buffer(text),
         pyarrow.csv.ReadOptions(column_names=header.names, use_threads=False, block_size=len(text) + 1),
@@ -73,7 +73,7 @@ def _read_csv(text: bytes, header: Header, schema: pa.Schema) -> pa.RawTable:
     )
 
 
-def _typed_rows(text: bytes, header: Header, table: RawTable) -> pa.RawTable:
+def _typed_rows(text: bytes, header: Header, table: RawTable) -> pa.Table:
     try:
         return _read_csv(text, header, schema_of(table))
     except pa.ArrowInvalid:
@@ -91,7 +91,7 @@ def _require_closed_quotes(text: bytes, header: Header) -> None:
         raise _BadRow(row, "a quote is not closed")
 
 
-def _parse_csv(text: bytes, header: Header, table: RawTable, quotes_paired: bool) -> pa.RawTable:
+def _parse_csv(text: bytes, header: Header, table: RawTable, quotes_paired: bool) -> pa.Table:
     if not quotes_paired:
         _require_closed_quotes(text, header)
     rows = _typed_rows(text, header, table)
@@ -121,7 +121,7 @@ def _csv_blocks(path: Path, table: RawTable) -> Iterator[_Block]:
             yield _Block(file.tell(), partial(_parse_csv, text, header, table, quotes_paired))
 
 
-def _parse_batch(batch: pa.RecordBatch, table: RawTable) -> pa.RawTable:
+def _parse_batch(batch: pa.RecordBatch, table: RawTable) -> pa.Table:
     found = dict(zip((name.strip().lower() for name in batch.schema.names), batch.columns, strict=True))
     rows = pa.table(
         {name: found.get(name) or pa.nulls(len(batch), TYPES[kind]) for name, kind in table.columns.items()}
@@ -139,7 +139,7 @@ def _parquet_blocks(path: Path, table: RawTable) -> Iterator[_Block]:
 
 
 def each_block(
-    use: Callable[[pa.RawTable], T], files: list[Path], table: RawTable, threads: int, title: str
+    use: Callable[[pa.Table], T], files: list[Path], table: RawTable, threads: int, title: str
 ) -> Iterator[T]:
     """What `use` makes of each block, in order. It runs on the thread that parsed the block."""
 
@@ -164,7 +164,7 @@ def each_block(
             raise InputError(f"{path} ends on a spreadsheet's last row, so one has cut it off. {REMEDY}")
 
 
-def read_table(files: list[Path], table: RawTable) -> pa.RawTable:
+def read_table(files: list[Path], table: RawTable) -> pa.Table:
     """All of a small table."""
     blocks = each_block(lambda rows: rows, files, table, 1, files[0].name)
-    return pa.concat_tables([pa.RawTable.from_batches([], schema_of(table)), *blocks])
+    return pa.concat_tables([pa.Table.from_batches([], schema_of(table)), *blocks])
