@@ -14,9 +14,11 @@ from icubench.clinical.mimic_code.tables import Tables
 from icubench.config.datasets import DatasetSpec
 from icubench.config.protocols import load_protocol
 from icubench.config.tasks import TaskSpec
+from icubench.config.variables import only_handed
 from icubench.core.files import read_json
 from icubench.hourly import user_variables
 from icubench.hourly.resampling import build
+from icubench.plan.data import Dataset
 from icubench.plan.tasks import module_of
 from icubench.plan.variables import VariablePlan
 from icubench.sources.shards import Budget, shards_of
@@ -55,11 +57,11 @@ class Built:
     def variable(self, name):
         """One of the user's own, whose file is in the working directory."""
         plan = VariablePlan([self.dataset])
-        for job in plan.variable_jobs("test", [name]):
-            each = job.rpartition("/")[2]
-            user_variables.build(
-                plan.variable_spec("test", each), Places(**plan.places("test")), self.folder / "variables" / each, 1
-            )
+        for job in plan.variable("test", name).upstream():
+            if job.name.startswith("variable/"):
+                events = self.folder / "variables" / job.spec.name / "events.parquet"
+                with only_handed(job.variables.content):
+                    user_variables.build(job.spec, Places(**job.places()), events, 1)
         column = self.table(f"variables/{name}/hourly.parquet")
         assert column.select("stay_id", "hour").equals(self.hourly.select("stay_id", "hour"))
         return column[name]
@@ -92,11 +94,14 @@ class Built:
 
 def run(source, raw, out, shards=1, **settings):
     dataset = DatasetSpec(name="test", source=source, path=str(raw), **settings)
-    extract(dataset, out / "tables", Budget(shards))
+    planned = Dataset(dataset)
+    with only_handed(planned.for_staging(planned.variables).content):
+        extract(dataset, out / "tables", Budget(shards))
     choices = load_protocol(dataset.protocol).model_copy(
         update=dataset.model_dump(include={"max_hours"}, exclude_none=True)
     )
-    build(out / "tables", out, ResampleSpec(name="test", source=source, choices=choices), 1)
+    with only_handed(planned.for_events(planned.variables).content):
+        build(out / "tables", out, ResampleSpec(name="test", source=source, choices=choices), 1)
     return Built(dataset, out)
 
 

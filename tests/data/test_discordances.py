@@ -69,9 +69,9 @@ def test_normal_pressure_with_a_high_lactate_against_a_count_by_the_minute(tmp_p
         ("discordant: [high: lactate_latest_6 > 2]", "Did you mean 'lactate_latest_6h'"),
         ("discordant: [next: lead(sofa_total) > 2]", "is no comparison"),
         ("discordant: [pool: sofa_total > 2]", "another step is called 'pool'"),
-        ("discordant: [calm: 'pain_max_last1h < {pain}']", "{pain} stands for nothing"),
+        ("discordant: [calm: 'pain_max_last1h < {max_pain}']", "is no comparison"),
         ("discordant: [{}]", "has no step"),
-        ("max_pain: 2", "'max_pain' has no effect"),
+        ("max_pain: 2", "unknown key 'dos.max_pain'"),
     ],
 )
 def test_a_faulty_rule_is_explained(tmp_path, monkeypatch, keys, message):

@@ -109,9 +109,9 @@ def test_a_full_sheet_goes_on_in_the_next_and_any_other_without_a_header_is_said
 
 def test_another_months_file_extracts_again(tmp_path):
     plan = DataPlan([dataset := written(tmp_path, {"m/3.csv": MARCH}, events=LONG | {"file": "m"})])
-    key = plan.dataset_key("d")
+    key = plan.resample("d").key
     (tmp_path / "m/4.csv").write_text(APRIL)
-    assert DataPlan([dataset]).dataset_key("d") != key
+    assert DataPlan([dataset]).resample("d").key != key
 
 
 def test_a_later_file_settles_the_dates_and_numbers_of_the_first(tmp_path):

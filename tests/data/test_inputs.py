@@ -124,7 +124,7 @@ def test_check_reports_version_absent_items_and_every_fault(raw, capsys):
 def test_keys_follow_content_and_settings_but_not_file_times(raw):
     def keys(tasks=TASKS, **settings):
         plan = TaskPlan([spec(raw, **settings)], tasks, 0)
-        return {"data": plan.dataset_key("d")} | {task: plan.task_key("d", task) for task in tasks}
+        return {"data": plan.resample("d").key} | {task: plan.cohort("d", task).key for task in tasks}
 
     def changed(other):
         return {name for name in before if before[name] != other[name]}

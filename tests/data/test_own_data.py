@@ -179,10 +179,10 @@ def test_an_export_in_which_nothing_was_given_is_read(tmp_path):
 
 
 def test_codes_and_columns_in_a_mapping_stay_as_they_are_written(tmp_path):
-    (tmp_path / "mapping.yaml").write_text("variables: {hr: [010, 1.10, 12:30, No, 1e3]}\nmeds: {true_dates: yes}")
+    (tmp_path / "mapping.yaml").write_text("variables: {hr: [010, 1.10, 12:30, No, 1e3]}\ntrue_dates: yes")
     mapping = load_mapping(tmp_path / "mapping.yaml", "meds")
     assert [item.name for item in mapping.variables["hr"]] == ["010", "1.10", "12:30", "No", "1e3"]
-    assert mapping.meds.true_dates is True
+    assert mapping.true_dates is True
 
 
 def test_check_refuses_the_units_and_times_that_extraction_refuses_and_no_others(tmp_path):
@@ -280,7 +280,7 @@ def test_a_meds_dataset_gives_what_the_same_rows_give_as_a_table(example, tmp_pa
     }
     variables |= {"antibiotic": variables.pop("abx"), "norepinephrine": variables.pop("norepi"), "weight": "WEIGHT"}
     variables = {name: item for name, item in variables.items() if name not in ("abx", "norepi")}
-    (tmp_path / "mapping.yaml").write_text(yaml.safe_dump({"variables": variables, "meds": {"true_dates": True}}))
+    (tmp_path / "mapping.yaml").write_text(yaml.safe_dump({"variables": variables, "true_dates": True}))
     built = run("meds", tmp_path, tmp_path / "out", shards=2)
 
     def by_time(dataset, table, *columns):

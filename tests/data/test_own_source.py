@@ -47,13 +47,13 @@ def test_the_manuals_source_gives_labels_and_an_edit_reruns_it():
 
     def key(source="ward_files"):
         forget()
-        return DataPlan([built.dataset.model_copy(update={"source": source})]).extract_spec("test").upstream
+        return DataPlan([built.dataset.model_copy(update={"source": source})]).extract("test").key
 
     assert key() != key("commas")
-    before = DataPlan([built.dataset]).dataset_key("test")
+    before = DataPlan([built.dataset]).resample("test").key
     Path("my_source.py").write_text(Path("my_source.py").read_text().replace("88.4", "88.42"))
     forget()
-    assert DataPlan([built.dataset]).dataset_key("test") != before
+    assert DataPlan([built.dataset]).resample("test").key != before
 
 
 def test_a_datasets_own_stays_and_events_give_its_hourly_table_again():

@@ -240,7 +240,7 @@ def test_a_task_reruns_for_its_files_but_not_for_its_question():
         Path("a.csv").write_text(text)
         plan = plan_of({"kind": "labels", "file": "{dataset}.csv", "datasets": ["a"], **more}, ("a", "b"))
         assert ("b", "mine") not in plan.cells
-        return plan.data.task_key("a", "mine"), plan.data.task_key("a", "aki")
+        return plan.data.cohort("a", "mine").key, plan.data.cohort("a", "aki").key
 
     first, edited = keys("one"), keys("another")
     assert first == keys("one", question="a fall", horizon_hours=4)

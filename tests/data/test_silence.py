@@ -144,7 +144,7 @@ def test_a_column_that_a_file_lacks_is_said(tmp_path, caplog):
 
 
 def test_a_mapping_says_which_of_its_keys_and_names_do_nothing(tmp_path, caplog):
-    exported(tmp_path / "a", variables={"na": "Sodum"}, meds={"true_dates": True}, omop={"icu": 1}, given=["x"])
+    exported(tmp_path / "a", variables={"na": "Sodum"}, meds={"unit": "x"}, omop={"icu": 1}, given=["x"])
     settings = {"dates": "day_first", "decimal": ",", "encoding": "utf-8", "timezone": "UTC", "not_given": ["x"]}
     settings |= {"time_format": "%s", "units": {"na": {"x": 1}}, "hold_minutes": {"dopamine": 60}}
     meds_subject(tmp_path / "b", [(0, "ICU_ADMISSION"), (60, "ICU_DISCHARGE")], {"hr": "HR"}, **settings)
@@ -183,8 +183,14 @@ OTHER_VALUES = {
     **{"first_hour": 30, "exclusions": False, "rows": "from mine"},
 }
 OTHER_DOS_VALUES = {
-    **{"max_pain": 5, "rass_above": -1, "rass_at_most": -1, "low_map_minutes_over": 50, "map_hold_minutes": 10},
-    **{"lab_time": "result", "sofa_rise": 1, "full_follow_up": False, "overlap_hours": 1, "locked_per_class": 1},
+    **{
+        "map_hold_minutes": 10,
+        "lab_time": "draw",
+        "sofa_rise": 1,
+        "full_follow_up": False,
+        "overlap_hours": 1,
+        "locked_per_class": 1,
+    },
     **{"training_cases": 4000, "validation_share": 0.9, "discordant": [{"fast": "hr_median_last1h > 100"}]},
 }
 

@@ -234,9 +234,9 @@ def test_the_manuals_variables(here, tmp_path, caplog):
 def test_a_mapping_gives_an_own_variable_without_changing_the_datasets_key(here, tmp_path):
     here(cvp={"unit": "mmHg", "units": {"cmH2O": 0.75}})
     before = exported(tmp_path / "a", [(5, "ZVD", 8)])
-    key = VariablePlan([before.dataset]).dataset_key("test")
+    key = VariablePlan([before.dataset]).resample("test").key
     after = exported(tmp_path / "a", [(5, "ZVD", 8)], variables={"cvp": {"name": "ZVD", "unit": "cmH2O"}})
-    assert VariablePlan([after.dataset]).dataset_key("test") == key
+    assert VariablePlan([after.dataset]).resample("test").key == key
     rows = [(0, "ICU_ADMISSION//CCU"), (600, "ICU_DISCHARGE"), (5, "ZVD//cmH2O", {"numeric_value": 8.0})]
     meds = meds_subject(tmp_path / "b", rows, {"cvp": "ZVD"}, meds={"unit": "ICU_ADMISSION"})
     assert after.variable("cvp")[0] == meds.variable("cvp")[0] == 6
@@ -251,7 +251,7 @@ def test_a_variables_key_follows_only_what_it_uses(tmp_path, monkeypatch):
         for name, settings in (files | changes).items():
             Path(f"config/variables/{name}.yaml").write_text(yaml.safe_dump(settings))
         plan = VariablePlan([DatasetSpec(name="test", source="eicu", synthetic={})])
-        return np.array([plan.variable_key("test", name) for name in ("hr", "a", "b")])
+        return np.array([plan.variable_outputs("test", name)[0].job.key for name in ("hr", "a", "b")])
 
     usual, elsewhere = keys(), {"hirid": [{"table": "observation_tables", "items": [1]}]}
     assert (keys(c={"extends": "map"}, a={"extends": "hr", "label": "Pulse", "items": elsewhere}) == usual).all()

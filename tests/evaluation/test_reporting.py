@@ -24,9 +24,9 @@ from icubench.predictions import write_predictions
 from tests.toy import recipe, toy_tables, write_cohort
 
 TREES = {
-    "lgbm.LightGBM": {"num_iterations": 8},
-    "xgb.XGBoost": {"n_estimators": 8},
-    "forest.Forest": {"n_estimators": 8, "max_features": 0.5, "max_depth": 3},
+    "lightgbm": {"num_iterations": 8},
+    "xgboost": {"n_estimators": 8},
+    "random_forest": {"n_estimators": 8, "max_features": 0.5, "max_depth": 3},
 }
 
 
@@ -151,13 +151,13 @@ def few(toy):
 
 
 def fitted(cohort, kind, params, **changes):
-    how = recipe(f"icubench.models.tabular.{kind}", params, **changes)
+    how = recipe(kind, params, **changes)
     return fit(how, cohort.split("train"), cohort.split("val"), 1)
 
 
 @pytest.mark.parametrize("history", [None, "trends"])
 def test_importance_finds_the_planted_variable_and_no_other(few, history):
-    model = fitted(few, "lgbm.LightGBM", {"num_iterations": 8}, history=history)
+    model = fitted(few, "lightgbm", {"num_iterations": 8}, history=history)
     first, *rest = importance(lambda _: model, few, 40, 0)
     assert first["variable"] == "lact" and first["importance_low"] > 0.2
     assert first["auroc"] - first["importance"] == pytest.approx(0.5, abs=0.12)
@@ -178,8 +178,10 @@ def test_importance_is_planned_for_models_that_read_variables_and_refits_none():
         for settings in ({}, {"importance_stays": 0, "subgroups": ["unit"]})
     )
     wanted = {f"results/importance/lightgbm/{task}/{name}/{name}.json" for name, task in plan.cells}
-    assert set(plan.evaluation.aggregate_files()) - set(other.evaluation.aggregate_files()) == wanted
-    assert [entry.key for entry in plan.fitted.entries] == [entry.key for entry in other.fitted.entries]
+    assert set(plan.evaluation.aggregate().input_paths["importance"]) == wanted
+    assert not other.evaluation.aggregate().input_paths["importance"]
+    first, second = ([entry.made_by().key for entry in each.predictions.entries] for each in (plan, other))
+    assert first == second
 
 
 @pytest.mark.parametrize("kind", TREES)
@@ -189,7 +191,7 @@ def test_a_saved_tree_names_its_features_and_its_reasons_add_up_to_the_score(few
     names = json.loads((tmp_path / "m/model.json").read_text())["feature_names"]
     assert names == [name.replace(":", "__") for name in Features(samples, model.encoder).columns]
     if booster := getattr(model.model, "booster", None):
-        assert names == (booster.feature_name() if "lgbm" in kind else booster.feature_names)
+        assert names == (booster.feature_name() if kind == "lightgbm" else booster.feature_names)
     reasons, score = pl.DataFrame(model.contributions(samples)), model.output(samples)
     base = (score if "forest" in kind else logit(score)) - reasons.sum_horizontal().to_numpy()
     assert np.ptp(base) < 1e-4 < np.ptp(score)

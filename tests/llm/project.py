@@ -1,6 +1,5 @@
 """A working directory with ready cohorts, in which LLM jobs run as the workflow would run them."""
 
-import asyncio
 import shutil
 import subprocess
 import sys
@@ -19,8 +18,8 @@ from icubench.plan.plan import load_plan
 from icubench.predictions import read_predictions
 from icubench.run import fingerprint
 from icubench.run.job_files import JobFiles
-from icubench.solvers.runner import run_job
-from icubench.specs.llm import LlmJobSpec
+from icubench.run.session import RUN_JOB
+from tests import jobs
 from tests.toy import recipe, toy_tables, write_cohort
 
 
@@ -73,7 +72,7 @@ class Project:
     def write(self, name, text):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
-        fingerprint.code.cache_clear()
+        fingerprint.forget()
 
     def model(self, name="mine", **fields):
         usual = {"kind": "llm", "model": f"hosted_vllm/{name}", "endpoint": self.server.url}
@@ -84,13 +83,15 @@ class Project:
 
     def run(self, name="mine"):
         plan = self.plan()
-        asyncio.run(run_job(LlmJobSpec.model_validate_json(plan.llm.spec(plan.llm.jobs[name]).text), 1))
+        jobs.run(plan.llm.llm(name))
         return {entry.method: read_predictions(Path(entry.predictions)) for entry in plan.llm.jobs[name].entries}
 
     def command(self, name="mine"):
-        plan = self.plan()
-        job = JobFiles().path(f"llm/{name}", plan.llm.spec(plan.llm.jobs[name]))
-        return [sys.executable, str(fingerprint.script("llm")), "--job", job, "--threads", "1"]
+        return [sys.executable, str(RUN_JOB), JobFiles().path(self.plan().llm.llm(name)), "1"]
+
+    def keys(self, name="mine"):
+        """Of each entry's answers."""
+        return [work.key for work in self.plan().llm.jobs[name].work]
 
     def start(self):
         return subprocess.Popen(self.command())

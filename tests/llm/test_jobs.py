@@ -167,10 +167,10 @@ def test_an_unfitted_xgboost_is_never_a_default_score(project):
 
 def test_a_users_template_is_used_and_reruns_only_its_method(project):
     project.model(methods=["zero_shot", "aggregation"])
-    before = [entry.key for entry in project.plan().llm.entries]
+    before = project.keys()
     project.model(methods=["zero_shot", "aggregation"], budget=9, concurrency=2)
     project.write("config/prompts/zero_shot.j2", "Mine: {{ chart.series(['lact'])[0].mean | number }}")
-    assert [entry.key == key for entry, key in zip(project.plan().llm.entries, before, strict=True)] == [False, True]
+    assert [new == old for new, old in zip(project.keys(), before, strict=True)] == [False, True]
     project.run()
     assert project.server.bodies[0]["messages"][1]["content"].startswith("Mine: ")
 

@@ -69,9 +69,9 @@ def test_a_template_and_an_agent_run_under_their_names_as_planned_and_are_paid_o
 def test_an_edit_reruns_only_the_methods_that_use_it(project, agent, file, text, rerun):
     project.write("config/prompts/brief.j2", "Words")
     project.model(methods=["zero_shot", "hybrid", "brief", "agent"])
-    before = {entry.key for entry in project.plan().llm.entries}
+    before = set(project.keys())
     project.write(file, text)
-    assert {entry.method for entry in project.plan().llm.entries if entry.key not in before} == rerun
+    assert {work.method for work in project.plan().llm.jobs["mine"].work if work.key not in before} == rerun
 
 
 def test_an_agent_is_held_to_the_budget_and_to_the_privacy_rules(project, agent):
@@ -166,7 +166,7 @@ def test_a_variable_without_a_reference_range_gets_no_level(project, method, cor
 def test_every_method_asks_a_tasks_own_question(project, task, words):
     project.config["tasks"] = ["aki"]
     project.write("config/tasks/aki.yaml", task.partition("\nhorizon")[0])
-    assert project.plan().llm.notes == ["mine on aki is left out: config/tasks/aki.yaml has no 'question' to ask"]
+    assert project.plan().notes == ["mine on aki is left out: config/tasks/aki.yaml has no 'question' to ask"]
     project.write("config/tasks/aki.yaml", f"{task}\nquestion: a fall")
     draws = Path("results/data/toy/aki/draws.parquet")
     pl.read_parquet(draws).head(1).write_parquet(draws)

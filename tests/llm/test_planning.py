@@ -127,7 +127,7 @@ def test_one_name_at_two_addresses_is_pointed_out(project):
     project.config |= {"models": ["mine", "twin"], "tasks": ["aki"]}
     for revision, notes in ((None, 1), ("other", 0)):
         project.model("twin", model="hosted_vllm/mine", endpoint="http://127.0.0.1:1/v1", revision=revision)
-        assert sum("share its cached answers" in note for note in project.plan().llm.notes) == notes
+        assert sum("share its cached answers" in note for note in project.plan().notes) == notes
 
 
 def test_a_file_that_a_template_includes_reruns_it(project):
@@ -135,7 +135,7 @@ def test_a_file_that_a_template_includes_reruns_it(project):
     keys = set()
     for hint in ("one", "another"):
         project.write("config/prompts/mine/hint.txt", hint)
-        keys.add(project.plan().llm.entries[0].key)
+        keys.add(project.keys()[0])
     assert len(keys) == 2
 
 
@@ -152,7 +152,7 @@ def test_what_cannot_be_served_is_left_out_with_a_reason(project):
     project.model(methods=["single_pass", "zero_shot"], tasks=["aki"], test_set="full")
     plan = project.plan()
     assert [(entry.method, entry.test_sets) for entry in plan.llm.entries] == [("zero_shot", ("full", "small"))]
-    assert plan.llm.notes == ["single_pass of mine is left out: it needs MIMIC-DOS"]
+    assert plan.notes == ["single_pass of mine is left out: it needs MIMIC-DOS"]
     project.config["skip_llms"] = True
     assert project.plan().llm.entries == []
 
@@ -170,7 +170,7 @@ def test_the_papers_configs_plan_on_synthetic_data_and_need_leave_for_real_data(
     path = bundled.CONFIG / f"{paper}.yaml"
     datasets = [{**dataset, "path": None, "synthetic": {}} for dataset in read_yaml(path)["datasets"]]
     plan = load_plan([path], {"datasets": datasets})
-    assert (len(plan.llm.jobs), plan.llm.notes) == (jobs, [])
+    assert (len(plan.llm.jobs), plan.notes) == (jobs, [])
     with pytest.raises(InputError, match="would send"):
         load_plan([path], {"datasets": [{**dataset, "access": "restricted"} for dataset in datasets]})
 

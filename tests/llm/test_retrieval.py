@@ -14,7 +14,6 @@ from icubench.config.llm_catalog import load_method
 from icubench.core.errors import InputError
 from icubench.inputs.neighbours import Neighbours
 from icubench.llm.transcripts import read_transcripts
-from icubench.plan.llm import transcript
 from tests.llm.scripted import Scripted, hourly_case, solve
 
 SAMPLES = Path("results/data/toy/aki/samples.parquet")
@@ -23,7 +22,7 @@ SAMPLES = Path("results/data/toy/aki/samples.parquet")
 def examples_of(project, method, name="mine", dataset="toy"):
     entries = project.plan().llm.jobs[name].entries
     (entry,) = [entry for entry in entries if (entry.method, entry.dataset) == (method, dataset)]
-    return {key: each["trace"]["examples"] for key, each in read_transcripts(Path(transcript(entry))).items()}
+    return {key: each["trace"]["examples"] for key, each in read_transcripts(Path(entry.transcripts)).items()}
 
 
 def test_the_nearest_are_those_of_a_search_case_by_case(toy):

@@ -16,7 +16,6 @@ import numpy as np
 import polars as pl
 import pytest
 import yaml
-from icubench.plan.study import results_spec, viewer_spec
 from scipy import stats
 
 from icubench.commands import study as command
@@ -25,14 +24,14 @@ from icubench.core.errors import InputError
 from icubench.inputs.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
 from icubench.methods.fitted import FittedModel
+from icubench.plan.plan import load_plan
 from icubench.predictions import write_predictions
-from icubench.run import fingerprint
 from icubench.study.analysis import crossed_mean, summarise
 from icubench.study.blinding import blind
 from icubench.study.design import assign
 from icubench.study.server import StudyServer
 from icubench.study.storage import ITEMS, Rating, load_ratings, load_study
-from icubench.study.viewer import write_viewer
+from tests import jobs
 from tests.llm.server import obliging
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"
@@ -122,7 +121,7 @@ def form(position, **changes):
 
 def test_raters_are_blind_and_their_ratings_outlive_a_restart_and_results(drawn):
     shutil.rmtree("results")
-    keys = {results_spec("main").key}
+    keys = {load_plan().pages.study("main").key}
     for position in range(4):
         with serving() as (server, http):
             link, (_, condition) = server.link("rater1"), server.study.raters["rater1"].order[position]
@@ -138,15 +137,12 @@ def test_raters_are_blind_and_their_ratings_outlive_a_restart_and_results(drawn)
             second_tab = http.post(link, data=form(position, efficiency=1))
             assert (second_tab.status_code, "was not saved" in second_tab.text) == (409, True)
             assert "Case 1 of 4" in http.get(server.link("rater2")).text
-        keys.add(results_spec("main").key)
+        keys.add(load_plan().pages.study("main").key)
     assert len(keys) == 5
-    outputs = ["--summary", "summary.csv", "--ratings", "ratings.csv"]
-    subprocess.run(
-        [sys.executable, fingerprint.script("study_results"), "--study", FOLDER / "study.json", *outputs], check=True
-    )
-    ratings = pl.read_csv("ratings.csv")
+    jobs.run(results := load_plan().pages.study("main"))
+    ratings = pl.read_csv(results.outputs["ratings"])
     assert (ratings["efficiency"].to_list(), set(ratings.filter(condition="B")["comment"])) == ([4] * 4, {"'=1+1"})
-    assert pl.read_csv("summary.csv").filter(item="unfaithful")["mean"].item() == 1
+    assert pl.read_csv(results.outputs["summary"]).filter(item="unfaithful")["mean"].item() == 1
 
 
 def test_each_position_has_its_own_address_and_none_can_be_skipped(drawn):
@@ -278,7 +274,7 @@ def test_a_study_is_never_drawn_again_or_from_too_little(drawn):
 
 
 def build_viewer(project):
-    write_viewer(viewer_spec(project.plan()), Path("results/cases/index.html"))
+    jobs.run(project.plan().pages.cases())
     return Path("results/cases")
 
 

@@ -1,6 +1,5 @@
 """LoRA as a fitted model, on a tiny model with random weights."""
 
-import runpy
 import shutil
 import stat
 from dataclasses import replace
@@ -18,9 +17,8 @@ from icubench.llm.transcripts import read_transcripts
 from icubench.methods.fitted import FittedModel
 from icubench.methods.thresholds import auroc
 from icubench.methods.training import fit
-from icubench.plan.llm import transcript
 from icubench.predictions import read_predictions
-from icubench.run import fingerprint
+from tests import jobs
 from tests.toy import toy_tables, write_cohort
 
 MODEL, SAMPLES = Path("results/models/tuned/aki/toy"), Path("results/data/toy/aki/samples.parquet")
@@ -65,13 +63,13 @@ def project(project, tiny):
     return project
 
 
-def job(script, spec, **arguments):
-    runpy.run_path(str(fingerprint.script(script)))["main"](spec, threads=1, **arguments)
+def predictions_of(job):
+    jobs.run(job)
+    return read_predictions(Path(job.outputs["predictions"]))
 
 
 def fitted(project):
-    job("fit", project.plan().fitted.fit_spec("tuned", "aki", "toy"), model=MODEL, predictions=Path("own.parquet"))
-    return read_predictions(Path("own.parquet"))
+    return predictions_of(project.plan().fitted.fit("tuned", "aki", "toy"))
 
 
 def score(predictions, samples=SAMPLES):
@@ -92,7 +90,7 @@ def test_it_learns_a_planted_signal_from_the_prompt_that_is_asked_and_stores_a_p
     # PEFT's own loader, one unpadded prompt at a time, on the text that the untuned model was sent.
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny)
     model = peft.PeftModel.from_pretrained(transformers.AutoModelForCausalLM.from_pretrained(tiny), MODEL / "adapter")
-    sent, log_odds = read_transcripts(Path(transcript(project.plan().llm.entries[0]))), []
+    sent, log_odds = read_transcripts(Path(project.plan().llm.entries[0].transcripts)), []
     for key in after.select("stay_id", "hour").head(20).rows():
         text = tokenizer.apply_chat_template(sent[key]["calls"][0]["messages"], tokenize=False)
         with torch.no_grad():
@@ -102,9 +100,9 @@ def test_it_learns_a_planted_signal_from_the_prompt_that_is_asked_and_stores_a_p
     shift = np.log(ours / (1 - ours)) - log_odds
     assert np.ptp(shift) < 1e-3 and shift[0] < 0
 
-    key = project.plan().fitted.key("tuned", "aki", "toy")
+    key = project.plan().fitted.fit("tuned", "aki", "toy").key
     project.write("config/prompts/brief/case.j2", "Other words")
-    assert project.plan().fitted.key("tuned", "aki", "toy") != key
+    assert project.plan().fitted.fit("tuned", "aki", "toy").key != key
     again = FittedModel.load(MODEL).predict(Cohort(Path("results/data/toy"), "aki", "aki", 6).samples(after))
     np.testing.assert_allclose(again, after["probability"], atol=1e-5)
 
@@ -149,9 +147,9 @@ def test_it_takes_part_in_folds_transfer_and_day_zero_and_stays_restricted(proje
     project.config |= {"transfer": True, "bootstrap": 20, "day_zero": {"models": ["tuned"], "repeats": 1}}
     tune(project, {"max_train_rows": 120}, epochs=1)
     fitted(project)
-    plan, moved = project.plan(), Path("moved.parquet")
-    job("transfer", plan.fitted.transfer_spec("tuned", "aki", "toy", "far"), model=MODEL, predictions=moved)
-    assert score(read_predictions(moved), far.folder / "aki/samples.parquet") > 0.8
+    plan = project.plan()
+    transferred = predictions_of(plan.predictions.predict("tuned", "supervised", "aki", "toy", "far"))
+    assert score(transferred, far.folder / "aki/samples.parquet") > 0.8
     assert "restricted" in FittedModel.read_about(MODEL)["notes"][0]
     assert stat.S_IMODE(MODEL.stat().st_mode) == 0o700
     with safe_open(MODEL / "adapter/adapter_model.safetensors", "pt") as stored:
@@ -164,14 +162,18 @@ def test_it_takes_part_in_folds_transfer_and_day_zero_and_stays_restricted(proje
     further = fit(still, far.split("train"), far.split("val"), 1, start=FittedModel.load(MODEL))
     assert further.about["val_auroc"] > 0.8
 
-    job("day_zero", plan.fitted.day_zero_spec("tuned", "aki", "far"), result=Path("curve.json"))
-    assert '"repeats_fitted": 1' in Path("curve.json").read_text()
+    jobs.run(curve := plan.fitted.day_zero("tuned", "aki", "far"))
+    assert '"repeats_fitted": 1' in Path(curve.outputs["result"]).read_text()
 
     split = pl.when(pl.col("split") == "val").then("split").otherwise(pl.lit("train"))
     table.with_columns(split, fold=pl.col("patient_id").cast(int) % 2).write_parquet(SAMPLES)
-    job("folds", plan.fitted.folds_spec("tuned", "aki", "toy"), models=Path("folds"), predictions=moved)
-    assert len(read_predictions(moved)) == len(table) and score(read_predictions(moved)) > 0.8
-    assert stat.S_IMODE(Path("folds/1").stat().st_mode) == 0o700
+    project.config["split"] = {"kind": "folds", "k": 2}
+    plan = project.plan()
+    for fold in range(2):
+        jobs.run(last := plan.fitted.fit_fold("tuned", "aki", "toy", fold))
+    joined = predictions_of(plan.predictions.predict("tuned", "supervised", "aki", "toy", "toy"))
+    assert len(joined) == len(table) and score(joined) > 0.8
+    assert stat.S_IMODE(Path(last.outputs["model"]).stat().st_mode) == 0o700
 
 
 def test_a_pools_cases_are_each_read_from_their_own_dataset(toy):

@@ -147,9 +147,9 @@ def question(project, task, protocol="prospective"):
         ("kind: sepsis", "yaib", "between 6 hours ago and 6 hours from now$"),
         ("kind: dos", "yaib", "no pain and are calm.*by 2 or more SOFA points, in the next 12 hours"),
         (
-            "{kind: dos, horizon_hours: 24, dos: {sofa_rise: 3, max_pain: 2, rass_at_most: 1}}",
+            "{kind: dos, horizon_hours: 24, dos: {sofa_rise: 3}}",
             "prospective",
-            "at most 2 out of 10.*at most 1,.*by 3 or more SOFA points, in the next 24 hours",
+            "by 3 or more SOFA points, in the next 24 hours",
         ),
     ],
 )

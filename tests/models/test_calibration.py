@@ -15,10 +15,12 @@ from icubench.evaluation.evaluate import evaluate
 from icubench.inputs.labelled import Labelled
 from icubench.methods.calibration import Calibration
 from icubench.methods.fitted import FittedModel
-from icubench.methods.scoring import score_test_samples
+from icubench.methods.joining import joined
+from icubench.methods.scoring import predicted
 from icubench.methods.thresholds import choose_threshold, counts_from_top, matthews, min_se_ppv
 from icubench.methods.training import fit
 from icubench.plan.plan import load_plan
+from icubench.predictions import write_predictions
 from tests.models.test_ensemble import ensemble_of
 from tests.toy import recipe, toy_tables, write_cohort
 
@@ -94,7 +96,7 @@ def test_a_users_class_and_balanced_cases_are_left_as_they_are(known):
 
 def test_pulses_threshold_is_on_the_output_before_its_calibration(known, tmp_path):
     fitted, (test, labels) = fitted_on(known, WEIGHTED), known.split("test")
-    score_test_samples(lambda _: fitted, known, "key", tmp_path / "p")
+    write_predictions(tmp_path / "p", *joined([predicted(fitted, known)], "key"))
     row = evaluate(tmp_path / "p", known, ["full"], 20, 0)["sets"]["full"]["row"]
     expected = matthews_corrcoef(labels, fitted.output(test) >= 0.5)
     assert row["mcc_pulse_rule"] == row["mcc_at_half"] == pytest.approx(expected) != row["mcc"]

@@ -1,5 +1,6 @@
 """Trends, weighted samples and the ensemble."""
 
+import shutil
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -13,11 +14,12 @@ from icubench.inputs.labelled import Labelled
 from icubench.inputs.summaries import summaries, write_summaries
 from icubench.inputs.trends import trend_columns
 from icubench.inputs.utility import alarm_gain
-from icubench.methods import ensemble
+from icubench.methods import ensemble, members
 from icubench.methods.fitted import FittedModel
 from icubench.methods.thinning import thin_by_class
 from icubench.methods.training import fit
 from icubench.plan.plan import load_plan
+from icubench.specs.models import Recipe
 from tests.toy import recipe, toy_tables, write_cohort
 
 TREES = recipe("lightgbm", {"n_estimators": 12, "max_bin": 15}, history="trends")
@@ -28,8 +30,8 @@ TCN = recipe(
 )
 
 
-def ensemble_of(**members):
-    listed = {name: {"recipe": asdict(each), "variables": list(PULSE)} for name, each in members.items()}
+def ensemble_of(**recipes):
+    listed = {name: {"recipe": asdict(each), "variables": list(PULSE)} for name, each in recipes.items()}
     return recipe("ensemble", {"members": listed, "folds": 3})
 
 
@@ -118,7 +120,7 @@ def test_weights_by_the_task_pay_for_early_alarms(toy):
 def test_inner_folds_keep_patients_whole_and_share_out_the_outcome():
     patient = np.random.default_rng(0).integers(90, size=2000)
     labels = 1 * (patient < 9) * (np.arange(2000) % 3 == 0)
-    fold = ensemble.deal(patient, labels, 3, 0)
+    fold = members.deal(patient, labels, 3, 0)
     assert len(set(zip(patient, fold, strict=True))) == 90
     assert [len(set(patient[(fold == number) & (labels == 1)])) for number in range(3)] == [3, 3, 3]
 
@@ -135,16 +137,21 @@ def test_the_blend_follows_the_evidence_as_far_as_it_goes(toy, size, least, most
     assert size < 100 or np.abs(scores @ slopes + offset - truth).mean() < 0.1
 
 
-def test_an_ensemble_is_stored_whole_and_resumes_at_the_member_it_was_in(toy, tmp_path, monkeypatch):
+def test_an_ensemble_is_stored_whole_and_is_the_same_from_members_fitted_apart(toy, tmp_path, monkeypatch):
     how, (test, labels) = ensemble_of(trees=TREES, net=TCN, floor=recipe("prevalence")), toy.split("test")
-    fitted = fitted_on(toy, how, checkpoints=tmp_path / "checkpoints")
+    fitted = fitted_on(toy, how)
     assert roc_auc_score(labels, fitted.predict(test)) > 0.95
     fitted.save(tmp_path / "model")
     np.testing.assert_array_equal(FittedModel.load(tmp_path / "model").predict(test), fitted.predict(test))
     np.testing.assert_array_equal(fitted_on(toy, how, threads=2).predict(test), fitted.predict(test))
-    monkeypatch.delattr(ensemble, "fit")
-    resumed = fitted_on(toy, how, checkpoints=tmp_path / "checkpoints")
-    np.testing.assert_allclose(resumed.predict(test), fitted.predict(test))
+    rows = members.all_rows(toy.split("train"), toy.split("val"))
+    folders = [tmp_path / name / str(part) for name in how.params["members"] for part in range(3)]
+    for folder in folders:
+        own = Recipe(**how.params["members"][folder.parent.name]["recipe"])
+        members.save(members.fit_if_needed(own, rows, {"folds": 3}, int(folder.name), 1, tmp_path / "kept"), folder)
+        shutil.rmtree(tmp_path / "kept", ignore_errors=True)
+    monkeypatch.delattr(members, "fit")
+    np.testing.assert_allclose(fitted_on(toy, how, members=folders).predict(test), fitted.predict(test))
 
 
 def test_an_ensemble_is_judged_on_samples_that_its_members_did_not_learn(toy):
@@ -162,16 +169,17 @@ def test_an_ensemble_with_too_few_cases_says_so(toy):
     assert fitted.status == "too few training cases: an ensemble needs 3 patients of each class"
 
 
-def test_a_members_change_refits_the_ensemble_and_no_history():
+def test_a_members_change_refits_that_member_and_the_blend_alone():
     def planned(**changes):
         plan = load_plan([], {"models": ["ensemble", "lightgbm_extra", "lightgbm"], **changes})
-        reading = plan.fitted.reading("ensemble", "aki", "synthetic_eicu")
-        assert reading.names == plan.fitted.reading("lightgbm_extra", "aki", "synthetic_eicu").names
-        return plan, plan.fitted.key("ensemble", "aki", "synthetic_eicu"), reading.key("synthetic_eicu")
+        return plan, {job.name: job.key for job in plan.fitted.fit("ensemble", "aki", "synthetic_eicu").upstream()}
 
-    (plan, model, data), (_, changed, same) = planned(), planned(overrides={"causal_tcn": {"params": {"width": 8}}})
-    assert model != changed and data == same
-    sees = {entry.model: entry.sees_hour for entry in plan.fitted.entries}
+    (plan, before), (_, after) = planned(), planned(overrides={"causal_tcn": {"params": {"width": 8}}})
+    refitted = {f"fit_member/ensemble/aki/synthetic_eicu/all/causal_tcn/{part}" for part in range(5)}
+    assert {name for name in before if before[name] != after[name]} == {"fit/ensemble/aki/synthetic_eicu", *refitted}
+    alone = plan.fitted.fit("lightgbm_extra", "aki", "synthetic_eicu")
+    assert {each.job.name for each in alone.inputs("histories")} < set(before)
+    sees = {entry.model: entry.sees_hour for entry in plan.predictions.entries}
     assert sees == {"ensemble": True, "lightgbm_extra": True, "lightgbm": False}
 
 

@@ -171,7 +171,7 @@ def test_day_zero_uses_only_the_labels_of_its_stays(toy):
 
 def test_model_format_1_opens_and_a_later_one_is_refused(toy, tmp_path):
     encoder = {"window_hours": 1, "whole_stay": False, "fill": [0] * 52, "mean": [], "scale": [], "rhythms": []}
-    about = {"class_path": "icubench.methods.tabular.logistic.Logistic", "params": {}, "seed": 0, "status": "ok"}
+    about = {"class_path": "icubench.models.tabular.logistic.Logistic", "params": {}, "seed": 0, "status": "ok"}
     (tmp_path / "model.json").write_text(json.dumps(about | {"encoder": encoder, "format_version": 1}))
     np.savez(tmp_path / "coefficients.npz", weights=np.eye(100)[25], intercept=-3.0)  # lactate is variable 25
     test = toy.test_set("full")

@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from icubench.models.folds import fit_folds, forget_checkpoints
 from sklearn.metrics import roc_auc_score
 
 import icubench
 from icubench.config.splits import SplitSpec
 from icubench.core.errors import InputError
-from icubench.core.files import write_json
+from icubench.core.files import read_json, write_json
 from icubench.evaluation.day_zero import day_zero_curve
 from icubench.evaluation.evaluate import evaluate
 from icubench.evaluation.refits import score_another_seed
 from icubench.inputs.cohort import pooled
 from icubench.inputs.encoding import Encoder, Features
 from icubench.methods.fitted import load_for
-from icubench.methods.scoring import score_test_samples
+from icubench.methods.jobs import fit_fold
+from icubench.methods.joining import join_folds
 from icubench.predictions import read_predictions
 from icubench.specs.cohort import CohortSpec
-from icubench.specs.models import FitSpec
+from icubench.specs.models import FitSpec, PredictSpec, SeedSpec
 from icubench.tasks.splits.by_choice import choose_split
 from tests.toy import recipe, toy_tables, write_cohort
 
@@ -122,12 +122,17 @@ def test_a_users_function_makes_the_split():
     assert set(cohort.folds()[1].rows("test")["stay_id"]) == set(tables[1].filter(pl.col("age") > 50)["stay_id"])
 
 
-def cross_validated(how, *datasets):
-    spec = FitSpec(
-        cohorts=[CohortSpec(dataset=name, task="aki", kind="aki", window_hours=6) for name in datasets], recipe=how
-    )
-    fit_folds(spec, Path("folds"), 1)
-    forget_checkpoints(Path("folds"))
+def specs_of(*datasets):
+    return [CohortSpec(dataset=name, task="aki", kind="aki", window_hours=6) for name in datasets]
+
+
+def cross_validated(how, *datasets, folds=3):
+    """The first dataset's predictions are left in the file p."""
+    scored = [Path(f"scored/{fold}") for fold in range(folds)]
+    for fold in range(folds):
+        spec = FitSpec(cohorts=specs_of(*datasets), recipe=how, fold=fold)
+        fit_fold(spec, [], Path(f"folds/{fold}"), scored[fold], 1, "key", "code")
+    join_folds(PredictSpec(cohort=specs_of(*datasets)[0]), scored, Path("p"), "key")
     return {
         number.name: {path.name: path.read_text() for path in number.iterdir()} for number in Path("folds").iterdir()
     }
@@ -153,7 +158,6 @@ def test_no_threshold_statistic_or_tuning_of_a_fold_sees_its_test_rows(datasets)
 def test_each_sample_is_scored_once_by_its_fold_and_the_row_gives_the_spread():
     cohort, how = write("a", toy_tables(120), kind="folds", k=3), replace(TUNED, trials=0)
     cross_validated(how, "a")
-    score_test_samples(lambda fold: load_for(Path("folds"), fold), cohort, "key", Path("p"))
     scored = read_predictions("p").join(cohort.table, on=["stay_id", "hour"], validate="1:1")
     assert len(scored) == len(cohort.table)
     each, pairs = [], []
@@ -166,7 +170,8 @@ def test_each_sample_is_scored_once_by_its_fold_and_the_row_gives_the_spread():
     row = evaluate(Path("p"), cohort, ["full"], 20, 0)["sets"]["full"]["row"]
     expected = np.average(each, weights=pairs), np.mean(each), np.std(each, ddof=1), 3
     assert (row["auroc"], row["auroc_fold_mean"], row["auroc_sd"], row["folds"]) == pytest.approx(expected)
-    assert score_another_seed(how, Path("folds"), cohort, 1)["full"] == pytest.approx(row["auroc"], abs=1e-6)
+    score_another_seed(SeedSpec(cohorts=specs_of("a"), recipe=how, fold=2, offset=1), Path("folds/2"), Path("seed"), 1)
+    assert read_json(Path("seed")) == {"test_set": "full", "auroc": pytest.approx(each[2]), "pairs": pairs[2]}
     assert day_zero_curve(how, cohort, 1, 100, 1, 20)[0]["draws"][0] > 0.9
     assert sorted(path.name for path in cohort.folder.rglob("*.npy")) == ["missing.npy", "values.npy"]
 
@@ -207,5 +212,4 @@ def test_an_empty_cohort_with_folds_gets_a_status(split):
     hourly, people, samples = toy_tables(10)
     cohort = write("a", (hourly, people, samples.clear()), **split)
     cross_validated(TUNED, "a")
-    score_test_samples(lambda fold: load_for(Path("folds"), fold), cohort, "key", Path("p"))
     assert evaluate(Path("p"), cohort, ["full"], 20, 0)["sets"]["full"]["row"]["status"].startswith("too few")

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -13,7 +12,6 @@ import yaml
 from icubench import bundled, cli
 from icubench.core.errors import InputError
 from icubench.plan.plan import load_plan
-from icubench.plan.resources import JobSizes, growing_with_retries
 from icubench.run import fingerprint
 
 NETWORK = "import torch\nfrom icubench.methods.model import Model\nclass Net(Model): ..."
@@ -69,15 +67,14 @@ def test_a_users_network_gets_the_gpu_and_the_epochs(model, is_network):
     Path("mine.py").write_text(NETWORK)
     Path("config/models/own.yaml").write_text(model)
     plan = load_plan(overrides={"models": ["own"], "gpus": 1, "max_epochs": 3})
-    epochs = plan.fitted.fit_spec("own", "aki", "synthetic_eicu").recipe.max_epochs
-    assert (JobSizes(plan).model_gpus(SimpleNamespace(model="own")), epochs) == ((1, 3) if is_network else (0, None))
+    job = plan.fitted.fit("own", "aki", "synthetic_eicu")
+    assert (job.resources.gpus, job.spec.recipe.max_epochs) == ((1, 3) if is_network else (0, None))
 
 
 def test_the_sample_partition_fits_every_try_of_cares_agents():
     job = load_plan(overrides={"models": ["care_agents"]}).llm.jobs["care_agents"]
     limits = yaml.safe_load((bundled.ROOT / "workflow/profiles/slurm/partitions.yaml").read_text())["partitions"]["gpu"]
-    memory, minutes = (growing_with_retries(amount)(None, 3) for amount in (job.mem_mb, job.runtime))
-    assert memory == 3 * job.mem_mb <= limits["max_mem_mb"] and minutes <= limits["max_runtime"]
+    assert 3 * job.mem_mb <= limits["max_mem_mb"] and 3 * job.runtime <= limits["max_runtime"]
     assert job.gpus <= limits["max_gpu"] and job.threads <= limits["max_threads"]
 
 
@@ -119,7 +116,7 @@ def test_a_file_extends_another_and_changes_a_few_keys():
 def test_the_fits_seed_moves_no_split_that_has_its_own():
     def keys(**config):
         plan = load_plan(overrides={"models": ["lightgbm"], "tasks": ["aki"]} | config)
-        return plan.cohort_key("synthetic_eicu", "aki"), plan.fitted.key("lightgbm", "aki", "synthetic_eicu")
+        return plan.data.cohort("synthetic_eicu", "aki").key, plan.fitted.fit("lightgbm", "aki", "synthetic_eicu").key
 
     first, refitted, redrawn = (keys(seed=fit, split={"seed": split}) for fit, split in ((0, 0), (1, 0), (0, 1)))
     assert first[0] == refitted[0] != redrawn[0] and len({first[1], refitted[1], redrawn[1]}) == 3
@@ -173,5 +170,5 @@ def test_a_file_that_a_tasks_or_a_splits_params_name_is_part_of_its_key(task):
     keys = set()
     for text in ("1", "22"):
         Path("h.csv").write_text(text)
-        keys.add(load_plan(overrides={"tasks": ["own"], "models": []}).data.task_key("synthetic_eicu", "own"))
+        keys.add(load_plan(overrides={"tasks": ["own"], "models": []}).data.cohort("synthetic_eicu", "own").key)
     assert len(keys) == 2

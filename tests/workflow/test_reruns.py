@@ -158,7 +158,7 @@ def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
     assert (
         output.count("'params.CC' is not a parameter") == 1 and "Failed: fit: logistic_regression, aki, one" in output
     )
-    assert not any(noise in output for noise in ("ICUBENCH_SCRIPTS", "Finished jobid", "Select jobs"))
+    assert not any(noise in output for noise in ("ICUBENCH_RUN_JOB", "Finished jobid", "Select jobs"))
     assert " left] " in output
     failed = copy.board.filter(model="logistic_regression")
     assert failed["status"].to_list() == ["failed: see results/logs/fit/logistic_regression/aki/one.log"] * 2

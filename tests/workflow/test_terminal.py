@@ -12,9 +12,9 @@ from icubench.run.terminal import Terminal
 
 
 class Run:
-    def __init__(self, jobs, later=()):
+    def __init__(self, jobs, tells_warnings=True):
         self.jobs, self.now = jobs, 0.0
-        self.terminal = Terminal(jobs, later, lambda: self.now)
+        self.terminal = Terminal(jobs, tells_warnings, lambda: self.now)
 
     def event(self, event, job, after=0):
         self.now, number = self.now + after, self.jobs.index(job)
@@ -38,13 +38,14 @@ def test_the_time_left_goes_by_each_models_own_jobs(capsys):
     assert capsys.readouterr().err.splitlines()[1] == "[2 of 6, about 21 min left] fit: clock, aki, a (30 s)"
 
 
-def test_quick_jobs_share_a_line_and_a_warning_is_said_once(capsys):
-    run = Run([f"fit/m{number}/aki/a" for number in range(100)], later=["fit/m0/aki/a"])
+@pytest.mark.parametrize("tells_warnings", [True, False])
+def test_quick_jobs_share_a_line_and_a_warning_is_said_once(capsys, tells_warnings):
+    run = Run([f"fit/m{number}/aki/a" for number in range(100)], tells_warnings)
     for job in run.jobs:
-        Receipt("key", {}, {}, 0, ["cut short", job][: 2 if job == "fit/m0/aki/a" else 1]).save(job)
+        Receipt("key", {}, {}, 0, ["cut short"]).save(job)
         run.do(job, 0.5)
     said = capsys.readouterr().err
-    assert len(said.splitlines()) == 11 and said.count("cut short") == 1 and "fit/m0" not in said
+    assert len(said.splitlines()) == 10 + tells_warnings and said.count("cut short") == tells_warnings
 
 
 @pytest.mark.parametrize(
@@ -69,14 +70,12 @@ def test_a_failure_gives_its_cause_and_its_log(capsys, log, cause):
 
 def test_the_kept_config_plans_the_same_run():
     plan = load_plan([], {"models": ["gru"], "split": "five_folds", "transfer": True, "max_epochs": None, "seed": 3})
-    session.keep_settings(plan)
-    assert (
-        load_plan([Path("results/config.yaml")]).evaluation.aggregate_spec().key == plan.evaluation.aggregate_spec().key
-    )
+    session.keep_settings(plan.config)
+    assert load_plan([Path("results/config.yaml")]).evaluation.aggregate().key == plan.evaluation.aggregate().key
     assert "\npolars==" in Path("results/versions.txt").read_text()
 
 
 def test_only_a_large_plan_is_announced():
     datasets = [{"name": f"d{number}", "source": "eicu", "synthetic": {"seed": number}} for number in range(13)]
     large = load_plan([], {"datasets": datasets, "models": ["prevalence", "clock", "lightgbm"], "transfer": True})
-    assert "Planning about" in session.announcement(large) and session.announcement(load_plan()) is None
+    assert "Planning about" in large.announcement and load_plan().announcement is None
