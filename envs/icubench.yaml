@@ -27,6 +27,7 @@ dependencies:
       - peft==0.22.0
       - llguidance==1.9.1
       - litellm==1.114.2
+      - google-auth==2.63.7
       - jinja2==3.1.6
       - altair==6.4.0
       - vl-convert-python==1.9.0.post1

@@ -49,6 +49,7 @@ class Server(ThreadingHTTPServer):
         self.script, self.answer, self.delay = [], obliging, 0
         self.bodies, self.raw, self.times = [], [], []
         self.open = self.most_open = 0
+        self.loses = ""  # the characters that its tokenizer drops
         self.lock = threading.Lock()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
@@ -80,6 +81,12 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server, data = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         body = json.loads(data)
+        if self.path == "/tokenize":
+            self.send(200, {"tokens": [ord(each) for each in body["prompt"] if each not in server.loses]}, {})
+            return
+        if self.path == "/detokenize":
+            self.send(200, {"prompt": "".join(map(chr, body["tokens"]))}, {})
+            return
         with server.lock:
             server.bodies.append(body)
             server.raw.append(f"{self.path}\n{self.headers}".encode() + data)
@@ -102,8 +109,10 @@ if __name__ == "__main__":  # plays `vllm serve`, and notes how it was started
 
     vocabulary = Path(os.environ["TIKTOKEN_ENCODINGS_BASE"], "o200k_base.tiktoken").read_bytes()
     note = {"pid": os.getpid(), "argv": sys.argv, "gpus": os.getenv("CUDA_VISIBLE_DEVICES")}
+    note["flashinfer"] = os.getenv("VLLM_USE_FLASHINFER_SAMPLER")
     with Path("started.jsonl").open("a") as notes:
         print(json.dumps(note | {"vocabulary": hashlib.sha256(vocabulary).hexdigest()}), file=notes)
     fake = Server(int(sys.argv[sys.argv.index("--port") + 1]))
     fake.delay = float(os.getenv("FAKE_VLLM_DELAY", "0"))
+    fake.loses = os.getenv("FAKE_VLLM_LOSES", "")
     fake.serve_forever()

@@ -161,7 +161,7 @@ def test_every_bundled_model_is_valid_and_every_hosted_one_has_a_budget():
     files = [read_yaml(path) for path in (bundled.CONFIG / "models").glob("*.yaml")]
     specs = [LlmSpec(**fields) for fields in files if fields.get("kind") == "llm"]
     hosted = [spec for spec in specs if spec.model and spec.backend == "api" and not spec.endpoint]
-    assert len(hosted) == 6
+    assert len(hosted) == 10
     assert all(spec.price and spec.budget for spec in hosted)
 
 

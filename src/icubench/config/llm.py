@@ -34,6 +34,10 @@ RESERVED_IN_BODY = ("model", "messages", "max_tokens", "max_completion_tokens", 
 TRANSFORMERS_PARAMS = ("max_tokens", "temperature", "top_p")
 # Other providers may ignore the address, and a request meant for loopback would go to their cloud.
 ENDPOINT_PROVIDERS = ("hosted_vllm", "openai", "azure", "anthropic", "gemini", "xai")
+# These take an address too. Without one, their region says where a request goes.
+REGIONAL_PROVIDERS = ("vertex_ai", "bedrock")
+# LiteLLM's names for keys of the model file. Under `params` they would be part of the cache's key.
+_OWN_KEYS = {"vertex_project": "project", "vertex_location": "region", "aws_region_name": "region"}
 DEFAULT_MAX_TOKENS = 512
 BACKEND_MODULES = {
     "api": "icubench.llm.backends.api",
@@ -87,6 +91,8 @@ class LlmSpec(Settings):
     kind: Literal["llm"]
     model: str | None = None  # left out in a file that only names roles, or whose methods ask no model
     endpoint: str | None = None
+    region: Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{1,40}$")] | None = None
+    project: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.:-]{1,80}$", coerce_numbers_to_str=True)] | None = None
     api_key_env: str | None = None
     revision: str | None = None
     quantization: str | None = None
@@ -139,7 +145,7 @@ class LlmSpec(Settings):
         """False where it is known not to. OpenAI's reasoning models take neither that setting nor a limit of 1."""
         if self.provider in ("openai", "azure"):
             return not re.search(r"(^|/)(o\d|gpt-?[5-9]|o_series/|responses/)", self.weights)
-        return self.provider not in ("anthropic", "gemini")
+        return self.provider not in ("anthropic", "gemini", *REGIONAL_PROVIDERS)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -201,6 +207,8 @@ class LlmSpec(Settings):
     def _params_suit_the_backend(self) -> Self:
         allowed = TRANSFORMERS_PARAMS if self.backend == "transformers" else PARAMS
         for key in self.params:
+            if key in _OWN_KEYS:
+                raise ValueError(f"'params.{key}' is the key '{_OWN_KEYS[key]}' of the model file. Move it there.")
             if key not in allowed:
                 raise ValueError(f"'params.{key}' is not a setting of this back end. {nearest(key, allowed)}")
         if type(limit := self.sampling["max_tokens"]) is not int or limit < 1:
@@ -221,9 +229,15 @@ class LlmSpec(Settings):
             raise ValueError("'model' is missing. Add it, or name other model files under 'roles'.")
         if self.provider == "azure" and not self.endpoint:
             raise ValueError("an Azure model needs 'endpoint'. Add your resource's address.")
-        if self.endpoint and self.provider not in ENDPOINT_PROVIDERS:
+        if self.provider in REGIONAL_PROVIDERS and not self.region:
+            raise ValueError(f"a model on {self.provider} needs 'region', so that it is known where requests go.")
+        if self.region and self.provider not in REGIONAL_PROVIDERS:
+            raise ValueError(f"only {' and '.join(REGIONAL_PROVIDERS)} take 'region'. Remove it.")
+        if (self.provider == "vertex_ai") != bool(self.project):
+            raise ValueError("a model on vertex_ai needs 'project', and no other takes it.")
+        if self.endpoint and self.provider not in (*ENDPOINT_PROVIDERS, *REGIONAL_PROVIDERS):
             raise ValueError(
-                f"'endpoint' works with the providers {', '.join(ENDPOINT_PROVIDERS)}. "
+                f"'endpoint' works with the providers {', '.join((*ENDPOINT_PROVIDERS, *REGIONAL_PROVIDERS))}. "
                 "For any OpenAI-compatible server write 'model: hosted_vllm/NAME'."
             )
         if self.backend == "transformers" and self.quantization:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
@@ -18,7 +19,7 @@ from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.core.kinds import module_of
 from icubench.core.variables import PULSE
-from icubench.plan import named_files, privacy, prompts
+from icubench.plan import named_files, privacy, prompts, retired
 from icubench.plan.cohorts import CohortPlan, for_prompts
 from icubench.plan.entry import ON_VALIDATION, UNTRAINED, Entry
 from icubench.plan.fits import FitPlan
@@ -83,10 +84,11 @@ class LlmPlan:
         self.jobs = {name: job for name in plan.llms if (job := self._job(name)).entries}
         asked = (entry for job in self.jobs.values() for entry in job.entries)
         self.entries = [entry for entry in asked if not entry.method.endswith(ON_VALIDATION)]
-        self._note_shared_answers()
-
-    def _note_shared_answers(self) -> None:
         models = {name: spec for job in self.jobs.values() for name, spec in job.models.items()}
+        plan.notes += filter(None, (retired.note(name, spec, date.today()) for name, spec in models.items()))
+        self._note_shared_answers(models)
+
+    def _note_shared_answers(self, models: dict[str, LlmSpec]) -> None:
         for (name, spec), (other, other_spec) in combinations(models.items(), 2):
             if spec.identity == other_spec.identity and spec.endpoint != other_spec.endpoint:
                 self._plan.notes.append(

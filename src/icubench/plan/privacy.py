@@ -10,10 +10,12 @@ Level = Literal["metadata", "values"]
 
 
 def destination(spec: LlmSpec) -> str | None:
-    """The host, or the provider whose own API is called; None for a model that the job runs itself."""
+    """The host, or the provider and region whose own API is called; None for a model that the job runs itself."""
     if spec.backend != "api":
         return None
-    return urlsplit(spec.endpoint).hostname if spec.endpoint else spec.provider
+    if spec.endpoint:
+        return urlsplit(spec.endpoint).hostname
+    return f"{spec.provider}/{spec.region}" if spec.region else spec.provider
 
 
 def is_local(spec: LlmSpec, settings: LlmSettings) -> bool:

@@ -11,9 +11,9 @@ import litellm
 import openai
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
-from icubench.config.llm import LlmSpec
+from icubench.config.llm import REGIONAL_PROVIDERS, LlmSpec
 from icubench.core.errors import InputError
-from icubench.llm.backends import faults, routing
+from icubench.llm.backends import faults, regions, routing
 from icubench.llm.client import Site
 from icubench.llm.messages import Reply, Request, TransientError
 from icubench.llm.parsing import MAX_REPLY_CHARS
@@ -36,6 +36,7 @@ class ApiBackend:
         self.spec = spec
         self.where = f"config/models/{name}.yaml"
         self._key = api_key or self._key_from_environment()
+        self._address: str | None = None
         self._opened: list[httpx.AsyncClient] = []
         self._idle: list[dict[str, Any]] = []
 
@@ -45,7 +46,7 @@ class ApiBackend:
         own_api = not spec.endpoint or spec.provider == "azure"
         variable = spec.api_key_env or (KEY_VARIABLES.get(spec.provider) if own_api else None)
         if variable is None:
-            return "none" if spec.endpoint else None
+            return "none" if spec.endpoint and not spec.region else None  # a cloud's own sign-in takes no key
         if not (key := os.environ.get(variable, "").strip()):
             raise InputError(f"{self.where}: the environment variable {variable} is not set. Export your key in it.")
         if not (key.isascii() and key.isprintable()):
@@ -55,12 +56,14 @@ class ApiBackend:
     async def start(self) -> None:
         routing.confine_litellm()
         litellm.drop_params = False
+        self._address = regions.address(self.spec)
 
     def _connect(self) -> dict[str, Any]:
         """LiteLLM's options for one more connection. httpx's shared pool costs more CPU with each one it holds."""
         http = routing.http_client(self.spec.endpoint, self.spec.timeout_seconds)
         self._opened.append(http)
-        options = {"api_base": self.spec.endpoint, "api_key": self._key, "max_retries": 0, "num_retries": 0}
+        options = {"api_base": self._address, "api_key": self._key, "max_retries": 0, "num_retries": 0}
+        options |= regions.options(self.spec)
         client = self._provider_client(http)
         return {**options, "client": client} if client else options
 
@@ -72,7 +75,7 @@ class ApiBackend:
         if spec.provider == "azure":
             version = str(spec.params.get("api_version", litellm.AZURE_DEFAULT_API_VERSION))
             return openai.AsyncAzureOpenAI(azure_endpoint=str(spec.endpoint), api_version=version, **shared)
-        if spec.provider in ("hosted_vllm", "anthropic", "gemini", "xai"):
+        if spec.provider in ("hosted_vllm", "anthropic", "gemini", "xai", *REGIONAL_PROVIDERS):
             return AsyncHTTPHandler(client=http)
         return None
 
@@ -83,7 +86,7 @@ class ApiBackend:
     async def complete(self, request: Request) -> Reply:
         connection = self._idle.pop() if self._idle else self._connect()
         began = time.monotonic()
-        received = routing.listen()
+        call = routing.watch(self._address)
         try:
             async with asyncio.timeout(self.spec.timeout_seconds):
                 response = await litellm.acompletion(
@@ -94,7 +97,12 @@ class ApiBackend:
                     **connection,
                 )
         except Exception as error:
-            last = received[-1] if received else None
+            if call.stray_host:
+                raise InputError(
+                    f"{self.where}: LiteLLM would send this model's requests to {call.stray_host}, and not to "
+                    f"{call.host}, so nothing was sent. Check 'model', 'region' and 'endpoint'."
+                ) from None
+            last = call.responses[-1] if call.responses else None
             seconds = time.monotonic() - began
             try:
                 return faults.reply_or_raise(error, last, request, seconds, self.where, self._key)

@@ -30,6 +30,7 @@ _FILTERED = re.compile(
 _NO_CREDIT = re.compile(
     r"insufficient_quota|exceeded your current quota.*openai|credit balance is too low|(any|available) credits", re.I
 )
+_NOT_SIGNED_IN = re.compile(r"default credentials|(locate|resolve|load vertex) credentials|reauthentication", re.I)
 _DELAY_IN_BODY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')  # Google's RetryInfo; it sends no header
 _PASSING = (408, 409, 425, 429)
 
@@ -70,6 +71,8 @@ def reply_or_raise(
     said = " ".join(str(error).partition("Traceback (")[0].split())
     body = _body(response)
     cause = redact(said, request, key) or type(error).__name__
+    if response is None and _NOT_SIGNED_IN.search(said):
+        raise InputError(f"{where}: the cloud's credentials are missing or expired ({cause}). Sign in, and run again.")
     status = response.status_code if response else getattr(error, "status_code", None) or 500
     headers = response.headers if response else getattr(error, "litellm_response_headers", None) or {}
     if body.lstrip().startswith("<") and status not in (401, 413):  # a proxy or a gateway, and not the API

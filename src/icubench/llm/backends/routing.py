@@ -1,9 +1,10 @@
-"""Leave is given for one destination. Here nothing else gets a request: no redirect, proxy, variable or log."""
+"""Permission is given for one destination. Here nothing else gets a request: no redirect, proxy, variable or log."""
 
 import logging
 import os
 import ssl
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -16,19 +17,41 @@ from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 from icubench.config.llm import is_loopback
 from icubench.core.errors import InputError
 
-_REROUTING = ("_API_BASE", "_BASE_URL", "USE_LITELLM_PROXY", "EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER")
+_REROUTING = (
+    "_API_BASE",
+    "_BASE_URL",
+    "AWS_BEDROCK_RUNTIME_ENDPOINT",
+    "USE_LITELLM_PROXY",
+    "EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER",
+)
 _NEVER_BY_PROXY = ("http://", "all://localhost", "all://127.0.0.1", "all://[::1]")
-_received: ContextVar[list[httpx.Response]] = ContextVar("received")
 
 
-def listen() -> list[httpx.Response]:
-    """A list that gets the responses to this task's next call, as the server sent them."""
-    _received.set([])
-    return _received.get()
+@dataclass
+class Call:
+    host: str | None  # the only one that may be asked; None leaves a provider's own address to LiteLLM
+    responses: list[httpx.Response] = field(default_factory=list)  # as the server sent them
+    stray_host: str | None = None
+
+
+_call: ContextVar[Call] = ContextVar("call")
+
+
+def watch(address: str | None) -> Call:
+    """What becomes of this task's next call."""
+    _call.set(Call(httpx.URL(address).host if address else None))
+    return _call.get()
+
+
+async def _hold_to_host(request: httpx.Request) -> None:
+    call = _call.get(Call(None))
+    if call.host and request.url.host != call.host:
+        call.stray_host = request.url.host
+        raise httpx.ConnectError("not the permitted host")
 
 
 async def _keep(response: httpx.Response) -> None:
-    _received.get([]).append(response)
+    _call.get(Call(None)).responses.append(response)
 
 
 @cache
@@ -48,7 +71,7 @@ def http_client(endpoint: str | None = None, timeout: float | None = None) -> ht
             trust_env=not direct,
             mounts=mounts,
             timeout=timeout,
-            event_hooks={"response": [_keep]},
+            event_hooks={"request": [_hold_to_host], "response": [_keep]},
         )
     except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:  # its text may hold the proxy's password
         raise InputError(

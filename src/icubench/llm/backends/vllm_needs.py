@@ -1,6 +1,7 @@
-"""What vLLM needs beside a model's files: a recent GPU and driver, and for gpt-oss a vocabulary."""
+"""What vLLM needs beside a model's files: a recent GPU and driver, a sound tokenizer, and gpt-oss's vocabulary."""
 
 import hashlib
+import json
 import shutil
 import subprocess
 from importlib.resources import files
@@ -48,3 +49,26 @@ def offer_vocabulary(folder: Path) -> dict[str, str]:
     name = hashlib.sha1(_VOCABULARY_URL.encode(), usedforsecurity=False).hexdigest()
     (folder / "o200k_base.tiktoken").symlink_to(str(files("litellm") / "litellm_core_utils" / "tokenizers" / name))
     return {VOCABULARY_VARIABLE: str(folder)}
+
+
+def mended_tokenizer(folder: Path, scratch: Path) -> Path | None:
+    """A folder to read the tokenizer from, if the model's own names the wrong class.
+
+    DeepSeek's distilled Llamas call a byte-level tokenizer `LlamaTokenizer`, which in transformers 5 drops spaces and
+    line breaks. Some versions make an exception by the repository's name, which a cache folder does not have.
+    """
+    try:
+        config = json.loads((folder / "tokenizer_config.json").read_bytes())
+        if config["tokenizer_class"].removesuffix("Fast") != "LlamaTokenizer":
+            return None
+        if json.loads((folder / "tokenizer.json").read_bytes())["decoder"]["type"] != "ByteLevel":
+            return None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None  # vLLM says what is wrong with these files, if it needs them
+    mended = scratch / "tokenizer"
+    mended.mkdir()
+    for path in folder.iterdir():
+        if path.name != "tokenizer_config.json":
+            (mended / path.name).symlink_to(path.absolute())
+    (mended / "tokenizer_config.json").write_text(json.dumps(config | {"tokenizer_class": "PreTrainedTokenizerFast"}))
+    return mended

@@ -25,12 +25,19 @@ from icubench.llm.client import Site
 from icubench.llm.messages import Reply, Request
 
 log = logging.getLogger(__name__)
+ROUND_TRIP = "Heart rate 112 bpm, lactate 3.4 mmol/L\nAnswer yes or no"
+# FlashInfer compiles its sampler on the spot, and stops the server where there is no nvcc.
+_DEFAULT_ENVIRONMENT = {"VLLM_USE_FLASHINFER_SAMPLER": "0"}
 
 
-def serve_arguments(spec: LlmSpec, folder: Path, port: int) -> list[str]:
+def serve_arguments(spec: LlmSpec, folder: Path, port: int, tokenizer: Path | None = None) -> list[str]:
     optional = {"--quantization": spec.quantization, "--dtype": spec.dtype, "--max-model-len": spec.context_tokens}
     return [
-        *("serve", str(folder), *spec.vllm.arguments),
+        *("serve", str(folder)),
+        # vLLM would reserve memory for up to 1,024 sequences. These come first, so that the file's arguments win.
+        *("--max-num-seqs", str(spec.concurrency)),
+        *(("--tokenizer", str(tokenizer)) if tokenizer else ()),
+        *spec.vllm.arguments,
         *("--served-model-name", spec.weights, "--host", "127.0.0.1", "--port", str(port)),
         *("--tensor-parallel-size", str(spec.vllm.tensor_parallel), "--enable-prefix-caching"),
         # Otherwise the model's generation_config.json would add sampling settings that are recorded nowhere.
@@ -90,19 +97,21 @@ class VllmServer:
         programs = f"{Path(shutil.which(command[0]) or '').absolute().parent}{os.pathsep}{os.environ.get('PATH', '')}"
         private = {"VLLM_API_KEY": key, "VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo", "HF_HUB_OFFLINE": "1"}
         vocabulary = vllm_needs.offer_vocabulary(Path(self._scratch.name))
+        tokenizer = vllm_needs.mended_tokenizer(folder, Path(self._scratch.name))
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("wb") as output:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", tether.__file__, *command, *serve_arguments(self.spec, folder, port)],
+                [sys.executable, "-I", tether.__file__, *command, *serve_arguments(self.spec, folder, port, tokenizer)],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                env={**vocabulary, **os.environ, **private, **gpus, "PATH": programs},
+                env={**_DEFAULT_ENVIRONMENT, **vocabulary, **os.environ, **private, **gpus, "PATH": programs},
                 start_new_session=True,
             )
         log.info("%s: starting vLLM; its log is %s", self.name, self.log)
         address = f"http://127.0.0.1:{port}"
         await self._wait_until_ready(address)
+        await self._require_round_trip(address, key)
         self._api = ApiBackend(self.name, self.spec.model_copy(update={"endpoint": f"{address}/v1"}), key)
         await self._api.start()
 
@@ -121,6 +130,24 @@ class VllmServer:
             f"config/models/{self.name}.yaml: vLLM was not ready in {self.spec.vllm.startup_seconds:g} s. "
             f"Read {self.log}, or raise 'vllm.startup_seconds'."
         )
+
+    async def _require_round_trip(self, address: str, key: str) -> None:
+        """A tokenizer that loses part of a text raises nothing, and the model then answers nonsense."""
+        where, named = f"config/models/{self.name}.yaml", {"model": self.spec.weights}
+        headers = {"Authorization": f"Bearer {key}"}
+        try:
+            async with httpx.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=120) as http:
+                cut = await http.post("/tokenize", json=named | {"prompt": ROUND_TRIP, "add_special_tokens": False})
+                joined = await http.post("/detokenize", json=named | {"tokens": cut.json()["tokens"]})
+                text = str(joined.json()["prompt"])
+        except (httpx.HTTPError, ValueError, KeyError):
+            self._raise_if_exited()
+            raise InputError(f"{where}: vLLM could not tokenize a text. Read {self.log}.") from None
+        if text.strip() != ROUND_TRIP:
+            raise InputError(
+                f"{where}: the model's tokenizer turns {ROUND_TRIP!r} into {text[:200]!r}, so nothing was asked. "
+                "Name a sound one with 'vllm: {arguments: [--tokenizer, FOLDER]}'."
+            )
 
     def _raise_if_exited(self) -> None:
         if self._process and self._process.poll() is not None:

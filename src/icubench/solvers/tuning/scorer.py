@@ -1,12 +1,15 @@
 """A chat model with a LoRA adapter, as a function from prompts to the log-odds of "Yes" against "No"."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import jinja2
 import peft
 import torch
 import transformers
+from torch.utils.checkpoint import checkpoint
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from icubench.config.llm import LlmSpec
 from icubench.config.tuning import LoraParams
@@ -34,6 +37,18 @@ def adapter_config(params: LoraParams, base: LlmSpec) -> Any:
     )
 
 
+def default_dtype(device: str) -> str:
+    """Of the frozen weights. PEFT keeps the adapter in float32."""
+    return "bfloat16" if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+
+
+def checkpoint_layers(model: torch.nn.Module) -> None:
+    """Keep only each layer's input for the backward pass. transformers' own switch would turn dropout on too."""
+    for layer in model.modules():
+        if isinstance(layer, GradientCheckpointingLayer):
+            layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+
+
 class Scorer:
     def __init__(self, params: LoraParams, base: LlmSpec, seed: int, threads: int) -> None:
         self._origin = f"config/models/{params.llm}.yaml"
@@ -45,7 +60,7 @@ class Scorer:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             model, loaded = transformers.AutoModelForCausalLM.from_pretrained(
                 folder,
-                dtype=getattr(torch, base.dtype or "float32"),
+                dtype=getattr(torch, base.dtype or default_dtype(self._device)),
                 use_safetensors=True,
                 trust_remote_code=False,
                 output_loading_info=True,
@@ -72,6 +87,8 @@ class Scorer:
                 f"'params.target_modules' does not suit {self._origin}: {weights.first_line(error)} "
                 "Name its linear layers, or remove the key."
             ) from None
+        if self._device == "cuda":  # on a CPU, time runs out before memory does
+            checkpoint_layers(self.model)
 
     def _single_tokens(self, word: str) -> list[int]:
         encoded = (self._tokenizer.encode(each, add_special_tokens=False) for each in spellings(word))

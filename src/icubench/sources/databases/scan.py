@@ -50,9 +50,7 @@ class _Wanted:
         name = item.strip()
         return name in self._items or any(re.search(pattern, name, re.I) for pattern in self._patterns)
 
-    def select(
-        self, rows: pa.Table, items: pa.DictionaryArray | None
-    ) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
+    def select(self, rows: pa.Table, items: pa.DictionaryArray | None) -> tuple[np.ndarray, np.ndarray, Counter[str]]:
         """The places and ids of the rows to keep, and how many go for each reason."""
         places = np.arange(len(rows))
         if items is not None:
