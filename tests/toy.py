@@ -31,7 +31,7 @@ def toy_tables(stays=240, seed=0):
             "sex": random.choice(["Female", "Male"], stays),
             "los_hours": lengths.astype(float),
         }
-    )
+    ).with_columns(baseline_crea=pl.lit(None, pl.Float64), baseline_crea_hour=pl.lit(None, pl.Int32))
     samples = hourly.select(
         "stay_id",
         "hour",

@@ -133,7 +133,7 @@ def test_keys_follow_content_and_settings_but_not_file_times(raw):
     (raw / "icu/chartevents.csv.gz").touch()
     assert not changed(keys())
     assert changed(keys(TASKS | {"aki": TaskSpec(kind="aki", horizon_hours=12)})) == {"aki"}
-    assert changed(keys(protocol="yaib")) == set(before) - {"dos"}
+    assert changed(keys(protocol="yaib")) == set(before)
     edit(raw / "icu/chartevents.csv.gz", lambda text: text + text.splitlines(True)[-1])
     assert changed(keys()) == set(before)
 

@@ -38,8 +38,9 @@ def test_a_lab_is_an_input_from_the_hour_that_the_protocol_names(tmp_path, sourc
     assert with_lactate(source, tmp_path, protocol=protocol).values("lact") == {hour: 4}
 
 
-def test_a_protocol_file_without_the_choice_keeps_the_draw():
-    assert Protocol(**load_protocol("prospective").model_dump(exclude={"lab_time"})).lab_time == "draw"
+def test_a_protocol_file_without_the_choice_is_refused():
+    with pytest.raises(ValueError, match="lab_time"):
+        Protocol(**load_protocol("prospective").model_dump(exclude={"lab_time"}))
 
 
 def test_an_onset_is_at_the_draw_and_a_baseline_must_be_known_at_admission(tmp_path):

@@ -187,8 +187,8 @@ def test_each_declared_exception_stands_on_its_rows_and_is_taken_only_by_name():
     plan = load_plan(
         overrides={"datasets": datasets, "tasks": ["aki", "long", "listed", "dos"], "models": [*models, "lightgbm"]}
     )
-    entries = [entry for entry in plan.evaluation.entries.values() if entry.trained_on == entry.dataset]
-    notes = {(each.model, each.task, each.dataset): " ".join(hindsight.notes(plan, each)) for each in entries}
+    rows = [row for row in plan.evaluation.aggregate().spec.rows if row.trained_on == row.dataset]
+    notes = {(row.model, row.task, row.dataset): " ".join(row.notes) for row in rows}
     assert notes["plain", "aki", "a"] == ""
     assert "variable ahead" in notes["named", "aki", "a"] and "table extra" in notes["named", "aki", "a"]
     assert notes["plain", "long", "a"] == hindsight.OF_THE_TASK

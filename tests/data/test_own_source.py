@@ -23,12 +23,7 @@ def study(tmp_path, monkeypatch):
     Path("ward").mkdir()
     yield
     sys.modules.pop("my_source", None)
-    forget()
-
-
-def forget():
-    fingerprint.code.cache_clear()
-    fingerprint.module_file.cache_clear()
+    fingerprint.forget()
 
 
 def built_by(body, **settings):
@@ -46,13 +41,13 @@ def test_the_manuals_source_gives_labels_and_an_edit_reruns_it():
     assert built.onsets("aki") == {1: None, 2: 20}
 
     def key(source="ward_files"):
-        forget()
+        fingerprint.forget()
         return DataPlan([built.dataset.model_copy(update={"source": source})]).extract("test").key
 
     assert key() != key("commas")
     before = DataPlan([built.dataset]).resample("test").key
     Path("my_source.py").write_text(Path("my_source.py").read_text().replace("88.4", "88.42"))
-    forget()
+    fingerprint.forget()
     assert DataPlan([built.dataset]).resample("test").key != before
 
 

@@ -114,9 +114,10 @@ def test_a_table_belongs_to_a_named_dataset(owner):
         )
         if owner == "task":
             return {
-                dataset: made.data.task_spec(dataset, "mine").task.tables["consented"].file for dataset, _ in made.cells
+                dataset: made.data.cohort(dataset, "mine").spec.task.tables["consented"].file
+                for dataset, _ in made.cells
             }
-        specs = {dataset: made.data.variable_spec(dataset, "mine") for dataset in "ab"}
+        specs = {dataset: made.data.variable(dataset, "mine").spec for dataset in "ab"}
         return {dataset: spec.variable.tables["t"].file for dataset, spec in specs.items() if not spec.lacking}
 
     def elsewhere(name):

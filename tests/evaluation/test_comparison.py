@@ -54,8 +54,8 @@ def test_the_local_model_wins_from_where_it_stays_ahead(tmp_path):
         {"stays": stays, "test_set": "full", "repeats_fitted": 3, "identity": "same", "draws": list(auroc + LUCK)}
         for stays, auroc in {25: 0.71, 50: 0.6, 100: 0.71, 200: 0.85}.items()
     ]
-    write_json(tmp_path / "curve", {"key": "k", "points": points})
-    run = Curve(model="m", task="aki", dataset="a", path=str(tmp_path / "curve"), key="k")
+    write_json(tmp_path / "curve", {"points": points})
+    run = Curve(model="m", task="aki", dataset="a", path=str(tmp_path / "curve"))
     rivals = [result("moved", 0.7, 0.02, trained_on="b"), result("llm", 0.9, trained_on="none"), result("m", 0.8)]
     crossings = comparison.day_zero([run], comparison.by_cell(rivals))[1]
     found = {row["model"]: (row["stays_to_lead"], row["stays_to_lead_clearly"]) for row in crossings}

@@ -56,7 +56,7 @@ def test_overlapping_draws_are_asked_once_with_usage_settings_and_transcripts(pr
     ]
     (entry,) = project.plan().llm.entries
     about = read_about(Path(entry.predictions))
-    assert about["key"] == entry.key
+    assert [about["key"]] == project.keys()
     assert about["settings"]["roles"]["local"]["sent"] == {"temperature": 0.4, "max_tokens": 512, "seed": 0}
     transcripts = read_transcripts(Path(f"results/transcripts/{entry.stem}.parquet"))
     assert list(transcripts) == table.select("stay_id", "hour").rows()

@@ -84,7 +84,7 @@ def test_a_hybrid_may_be_trained_elsewhere_under_that_datasets_rules(project):
         ("hybrid", "other", "xgboost"),
         ("hybrid_weighted", "other", "xgboost"),
     ]
-    assert "results/models/xgboost/aki/other" in job.inputs
+    assert "results/models/xgboost/aki/other" in project.plan().llm.llm("mine").input_paths["models"]
     project.model(**hybrid, **HOSTED)
     with pytest.raises(InputError, match="restricted dataset 'other'"):
         project.plan()
@@ -101,7 +101,7 @@ def test_a_hybrid_may_be_trained_elsewhere_under_that_datasets_rules(project):
         ({"model": "azure/m", "endpoint": None}, "needs 'endpoint'"),
         ({"vllm": {"arguments": ["--api_key", "k"]}}, "sets --api_key itself"),
         ({"model": "gpt-5"}, "provider/name"),
-        ({"model": "bedrock/claude"}, "'endpoint' works with"),
+        ({"model": "cohere/command"}, "'endpoint' works with"),
         ({"endpoint": "http://me:pw@127.0.0.1/v1"}, "no password"),
         ({"api_key_env": "sk-abc123"}, "never the key itself"),
         ({"price": None, "budget": 5}, "a budget needs a price"),
@@ -170,7 +170,8 @@ def test_the_papers_configs_plan_on_synthetic_data_and_need_leave_for_real_data(
     path = bundled.CONFIG / f"{paper}.yaml"
     datasets = [{**dataset, "path": None, "synthetic": {}} for dataset in read_yaml(path)["datasets"]]
     plan = load_plan([path], {"datasets": datasets})
-    assert (len(plan.llm.jobs), plan.notes) == (jobs, [])
+    assert len(plan.llm.jobs) == jobs
+    assert [note for note in plan.notes if "retired" not in note] == []
     with pytest.raises(InputError, match="would send"):
         load_plan([path], {"datasets": [{**dataset, "access": "restricted"} for dataset in datasets]})
 

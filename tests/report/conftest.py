@@ -73,19 +73,18 @@ def run(tmp_path_factory):
         sets = ("locked", "pool") if task == "dos" else ("small",) if is_asked else ("full", "small")
         row = {"task": task, "dataset": dataset, "trained_on": trained_on, "model": model, "method": method}
         row |= {"kind": task, "protocol": "prospective", "data": access[dataset], "source": "eicu", "test_sets": sets}
-        planned.append(row | {"metrics": {"path": str(path), "key": None if signal is None else "k"}})
+        planned.append(row | {"metrics": None if signal is None else str(path)})
         if signal is not None:
             write_predictions(results / "p", _predictions(cohort.rows("test"), method, signal), {"seed": 0})
-            write_json(path, {"key": "k", **evaluate(results / "p", cohort, sets, 20, 0, Measures(subgroups=["unit"]))})
+            write_json(path, evaluate(results / "p", cohort, sets, 20, 0, Measures(subgroups=["unit"])))
     lactate = {"variable": "lact", "importance": 0.25, "importance_low": 0.2, "importance_high": 0.3}
     write_json(
         results / "i",
         {
-            "key": "k",
             "variables": [lactate | {"n": 500, "patients": 60, "positive_patients": 50, "negative_patients": 60}],
         },
     )
-    planned[0]["importance"] = {"path": str(results / "i"), "key": "k"}
+    planned[0]["importance"] = str(results / "i")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(results.parent)
         patch.setattr("icubench.evaluation.overlap.Patients.overlap", lambda *_: False)

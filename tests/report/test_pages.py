@@ -31,12 +31,12 @@ def inputs(tmp_path, monkeypatch):
         row = {"status": "ok", "n": patients, "patients": patients, "positive_patients": patients // 2, "auroc": auroc}
         row["negative_patients"] = patients - patients // 2
         full = {"row": row, "identity": dataset, "draws": {"auroc": [auroc] * 21}}
-        write_json(results / dataset, {"key": "k", "about": {"seed": 0}, "sets": {"full": full}})
+        write_json(results / dataset, {"about": {"seed": 0}, "sets": {"full": full}})
         names = {"task": "aki", "dataset": dataset, "trained_on": dataset, "model": "m", "method": "supervised"}
         planned.append(
             names
             | {"kind": "aki", "protocol": "prospective", "data": "restricted", "source": "meds", "baseline": None}
-            | {"test_sets": ["full"], "seeds": [], "metrics": {"path": str(results / dataset), "key": "k"}}
+            | {"test_sets": ["full"], "metrics": str(results / dataset)}
         )
     write_tables(AggregateSpec(rows=planned), results / "tables")
     configured = {row["dataset"]: {"access": "restricted", "protocol": "prospective"} for row in planned}
@@ -62,7 +62,7 @@ def test_names_that_run_together_get_their_own_files(inputs, tmp_path, monkeypat
     tables = [Table(name, "", [{"name": str(number)}]) for number, name in enumerate(["a-b", "a · b", "c" * 300])]
     monkeypatch.setattr(site, "PAGES", {"index": ("Tables", lambda _: [Section("", "", "", tables)])})
     site.write_site(inputs, "", tmp_path / "site")
-    assert len({path.read_text() for path in (tmp_path / "site/tables").iterdir()}) == 3
+    assert len({path.read_text() for path in (tmp_path / "site/latex").iterdir()}) == 3
 
 
 def test_an_open_dataset_with_one_hidden_count_has_all_its_counts_rounded(inputs):

@@ -29,7 +29,7 @@ SETTINGS = {"kind": "mine.Model", "params": {"skip": ["P17", 4711], "file": "/ho
 def hospital(folder, stays, probability, access="restricted"):
     """One sample a stay, all of them tested."""
     results, cell = folder / "results", CohortSpec(dataset="h", task="t", kind="mortality", window_hours=6, once=True)
-    cohort = Cohort.from_spec(cell, results)
+    cohort = Cohort(results / "data/h", "t", "mortality", 6, once=True)
     (cohort.folder / "t").mkdir(parents=True)
     stays = stays.with_row_index("stay_id").with_columns(age=60.0, los_hours=50.0, sex=pl.lit("Male"))
     stays = stays.with_columns(pl.col("stay_id").cast(pl.Int64), patient_id=pl.col("stay_id").cast(pl.String))
@@ -42,12 +42,10 @@ def hospital(folder, stays, probability, access="restricted"):
     steps.write_csv(cohort.folder / "t/attrition.csv")
     table = samples.with_columns(probability=probability, decision=probability > 0.3, status=pl.lit("ok"))
     write_predictions(results / "p", table, {"seed": 0, "settings": SETTINGS})
-    write_json(
-        results / "m", {"key": "k", **evaluate(results / "p", cohort, ["full"], 20, 0, Measures(subgroups=["unit"]))}
-    )
+    write_json(results / "m", evaluate(results / "p", cohort, ["full"], 20, 0, Measures(subgroups=["unit"])))
     row = {"task": "t", "dataset": "h", "trained_on": "h", "model": "m", "method": "supervised", "kind": "mortality"}
     row |= {"protocol": "prospective", "data": access, "source": "table", "test_sets": ["full"]}
-    write_tables(AggregateSpec(rows=[row | {"metrics": {"path": str(results / "m"), "key": "k"}}]), results / "tables")
+    write_tables(AggregateSpec(rows=[row | {"metrics": str(results / "m")}]), results / "tables")
     return Inputs(results / "tables", [cell], {"h": {"access": access, "protocol": "prospective"}}, 11, 0, False)
 
 

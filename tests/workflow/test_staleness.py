@@ -132,11 +132,11 @@ def test_a_helper_that_breaks_leaves_no_old_score_site_or_viewer(project):
     assert (project.folder / "results/outdated/report/index.html").read_text() == "old"
 
 
-def test_a_site_that_is_turned_off_does_not_stay(project):
+def test_a_site_that_is_turned_off_does_not_outlast_its_tables(project):
     project.configure(**SETTINGS, report={"enabled": True, "umap": False})
     project.run()
     assert (project.folder / "results/report/index.html").exists()
-    project.configure(**SETTINGS)
+    project.configure(**SETTINGS, bootstrap=60)
     assert "results/report is moved to results/outdated" in project.run()
     assert not (project.folder / "results/report").exists()
 

@@ -71,7 +71,10 @@ class Stage:
         assert self.named_inputs >= set(job.needs), f"the rule of {job.name} must name the inputs {list(job.needs)}"
         for name in job.needs:
             self.wait_for_folds(job, name)
-        return job_files.path(job)
+        try:
+            return job_files.path(job)
+        except InputError as error:
+            sys.exit(f"error: {error}")
 
     def threads(self, wildcards):
         return self.job(wildcards).resources.threads

@@ -32,6 +32,11 @@ class Plan(CohortPlan):
         self.evaluation = EvaluationPlan(self, self.fitted, self.predictions.entries)
         self.pages = PagePlan(self, self.fitted, self.llm, self.evaluation)
         self.notes = list(dict.fromkeys([*self.notes, *unused_keys.notes(self, self.fitted, self.llm)]))
+        # Making a record checks the files that it names, so a fault in one stops the plan, and not a run halfway.
+        for dataset, task in self.cells:
+            self.data.cohort(dataset, task)
+        for entry in self.predictions.entries:
+            entry.made_by()
 
     def tasks_where(self, holds: Callable[[str], bool]) -> str:
         """For a wildcard constraint."""

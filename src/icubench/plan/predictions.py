@@ -72,7 +72,6 @@ class PredictionPlan:
                 )
         for dataset, task in cells:
             made_by = partial(self.outside, name, OUTSIDE, task, dataset)
-            made_by()  # a file that is missing is to stop the plan
             yield Entry(
                 name,
                 OUTSIDE,

@@ -30,14 +30,14 @@ function setUp(block) {
     }
     const chosen = controls.filter((each) => each.options && each.value).map((each) => [names.indexOf(each.name), each.value]);
     const words = setting("search").toLowerCase().split(/\s+/);
-    const withTwins = Boolean(setting("recalibrated")) || words.some((word) => word.startsWith("recal"));
+    const withRecalibrated = Boolean(setting("recalibrated")) || words.some((word) => word.startsWith("recal"));
     const column = names.indexOf(setting("sort"));
     const direction = setting("order") === "ascending" ? 1 : -1;
     const ordered = column < 0 ? rows : [...rows].sort((a, b) => compare(a.cells[column], b.cells[column], direction));
     headings.forEach((heading, at) => (heading.ariaSort = at !== column ? null : direction > 0 ? "ascending" : "descending"));
     for (const { element, cells, text } of rows) {
       const fits = words.every((word) => text.includes(word)) && chosen.every(([at, value]) => cells[at] === value);
-      element.hidden = !fits || (element.classList.contains("twin") && !withTwins);
+      element.hidden = !fits || (element.classList.contains("recalibrated") && !withRecalibrated);
     }
     body.append(...ordered.map((row) => row.element));
     shown = ordered.filter((row) => !row.element.hidden);

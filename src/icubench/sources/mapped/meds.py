@@ -1,7 +1,7 @@
 """A dataset in the Medical Event Data Standard."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +56,7 @@ def _scan(path: Path, codes: MedsCodes) -> pl.LazyFrame:
     )
 
 
-def _meanings(codes: pl.Series, mapping: Mapping) -> pl.DataFrame:
+def _meanings(codes: pl.Series, mapping: Mapping, wanted: Collection[str]) -> pl.DataFrame:
     """For each mapped code: its item's `name`, and what the parts after that name say."""
     items = mapping.items
     found = []
@@ -69,7 +69,7 @@ def _meanings(codes: pl.Series, mapping: Mapping) -> pl.DataFrame:
             continue
         variable, item = items[name]
         # One item may be coded once for each of its units, as LAB//50912//mg/dL and LAB//50912//umol/L.
-        unit = rest[-1] if rest and stated(mapping, variable, rest[-1]) else None
+        unit = rest[-1] if rest and variable in wanted and stated(mapping, variable, rest[-1]) else None
         # Or for each thing that became of a dose, as MEDICATION//Vancomycin//Not Given.
         verdicts = {part: was_given(part, mapping) for part in rest[name.endswith("//*") :] if is_treatment(variable)}
         denial = next((part for part, verdict in verdicts.items() if verdict is False), None)
@@ -134,7 +134,7 @@ def _mapped(job: Job, path: Path) -> pl.DataFrame:
     values = job.values
     every = _scan(path, job.mapping.meds)
     found = every.select(_CODE.unique()).collect()
-    meanings = _meanings(found["code"], job.mapping)
+    meanings = _meanings(found["code"], job.mapping, values.wanted)
     is_end = _CODE.str.to_lowercase().is_in(meanings["until"].drop_nulls().implode())
     venous = [codes.venous, codes.venous.replace("LAB//", _RESULT)] if codes.venous else []
     others = found.filter(has_code(*stay_codes(codes), *venous) | is_end | _CODE.str.starts_with(_DRAW))

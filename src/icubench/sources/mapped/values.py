@@ -71,15 +71,17 @@ class Values:
         self.notes: dict[str, None] = {}
         self._rules: dict[tuple[str | None, ...], Terms | str] = {}
         self._variables = pl.Enum(list(dict.fromkeys([*mapping.variables, *PRESSURES])))
-        self._wanted = [*wanted.variables, *(() if own else PRESSURES)]
+        self.wanted = [*wanted.variables, *(() if own else PRESSURES)]
         self._valueless, self._treatment, self._lasts, self._urine = (
             _VARIABLE.is_in(list(filter(fits, mapping.variables)))
             for fits in (is_valueless, is_treatment, span_of, lambda name: name == "urine")
         )
-        likely = [
-            (key, name, min(VARIABLES[name].plausible[1], VARIABLES[name].valid[1]) if name in VARIABLES else None)
-            for key, (name, _) in self.items.items()
-        ]
+        highest = {
+            name: min(VARIABLES[name].plausible[1], VARIABLES[name].valid[1])
+            for name in self.wanted
+            if name in VARIABLES
+        }
+        likely = [(key, name, highest.get(name)) for key, (name, _) in self.items.items()]
         schema = pl.Schema({"name": pl.Enum(list(self.items)), "variable": self._variables, "most": pl.Float64()})
         self._known = pl.DataFrame(likely, schema=schema, orient="row").with_columns(key=pl.col("name").cast(pl.String))
 
@@ -196,7 +198,7 @@ class Values:
 
     def converted(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With `value` in our unit, and without the rows that say nothing."""
-        rows = self.keep(rows, _VARIABLE.is_in(self._wanted), ELSEWHERE)
+        rows = self.keep(rows, _VARIABLE.is_in(self.wanted), ELSEWHERE)
         rows = self._with_terms(rows.with_columns(denied=self._denied(rows)))
         denied = pl.col("denied")
         fault = pl.col("fault")
