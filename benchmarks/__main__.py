@@ -11,7 +11,18 @@ from pathlib import Path
 
 import icubench  # noqa: F401  (turns telemetry off before any library is imported)
 
-SUITES = ("extraction", "exports", "windows", "boosters", "nets", "bootstrap", "workflow", "challenges", "llm")
+SUITES = (
+    "extraction",
+    "exports",
+    "windows",
+    "boosters",
+    "nets",
+    "bootstrap",
+    "workflow",
+    "outcomes",
+    "challenges",
+    "llm",
+)
 FREE_GB = {False: 8, True: 40}
 
 

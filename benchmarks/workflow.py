@@ -1,33 +1,45 @@
-"""The workflow as a whole: a short real run, the default run with its critical path, a run with nothing to do."""
+"""The workflow as a whole: a short real run, the default run, a run with nothing to do."""
 
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
+from contextlib import chdir
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import Row, best_seconds, configure_yaib_aki, finished_jobs, row, snakemake
+from benchmarks.harness import Row, best_seconds, configure, configure_yaib_aki, finished_jobs, row, snakemake
 from icubench import bundled
 from icubench.config.reading import read_yaml
+from icubench.run.receipts import with_all_before
+from icubench.run.terminal import job_of_log
 
 TARGET = "results/leaderboard.csv"
 
 
-def critical_path(folder: Path) -> tuple[float, float]:
-    """The longest chain of jobs, and all jobs together, in seconds, from Snakemake's records of a finished run."""
-    jobs = finished_jobs(folder)
-    seconds = {log: job["endtime"] - job["starttime"] for log, job in jobs.items()}
-    listing = snakemake(folder, TARGET, "--summary", "--config", "skip_llms=true").output.splitlines()
-    columns = [line.split("\t") for line in listing if line.startswith("results/")]
-    maker = {fields[0]: fields[3] for fields in columns}
+def longest_chain(folder: Path) -> tuple[float, float]:
+    """The seconds of the longest chain of jobs, and of all jobs together, in a finished run."""
+    seconds = {job_of_log(log): job["endtime"] - job["starttime"] for log, job in finished_jobs(folder).items()}
+    chains: dict[str, float] = {}
+    with chdir(folder):
+        for name, receipt in with_all_before(["leaderboard"]).items():
+            chains[name] = seconds[name] + max((chains[each] for each in receipt.needs), default=0)
+    return chains["leaderboard"], sum(seconds[name] for name in chains)
 
-    @cache
-    def chain(log: str) -> float:
-        return seconds[log] + max((chain(maker[path]) for path in jobs[log]["input"] if path in maker), default=0)
 
-    return max(map(chain, jobs)), sum(seconds.values())
+def an_added_model(work: Path, data: Path) -> Row:
+    """To a finished run of the eICU demo."""
+    work.mkdir()
+    datasets = [{"name": "eicu", "source": "eicu", "path": str(data / "eicu-demo"), "access": "open"}]
+    settings = {"datasets": datasets, "tasks": ["mortality", "aki", "sepsis"]}
+    configure(work, **settings, models=["prevalence"])
+    snakemake(work, TARGET)
+    configure(work, **settings, models=["prevalence", "lightgbm"])
+    added = snakemake(work, TARGET).seconds
+    fitted = work.glob("results/models/lightgbm/*/eicu/model.json")
+    fits = sum(json.loads(path.read_text())["fit_seconds"] for path in fitted)
+    measured = f"{added / fits:.1f} times ({added:.0f} s against {fits:.0f} s)"
+    return row("Adding `lightgbm` to the eICU demo", "2 times its fits", measured, added <= 2 * fits)
 
 
 def yaib_to_leaderboard(work: Path, data: Path) -> Row:
@@ -65,11 +77,8 @@ def planning(work: Path) -> Row:
 def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
     yield yaib_to_leaderboard(work / "yaib", data)
     yield planning(work)
+    yield an_added_model(work / "added", data)
     default = work / "default"
-    seconds = snakemake(default, TARGET, "--config", "skip_llms=true").seconds
-    yield row("Default run without its LLM", "under 4 minutes", f"{seconds:.0f} s", seconds < 240)
-    longest, total = critical_path(default)
-    yield row("Critical path, default run without its LLM", "", f"{longest / total:.0%} of {total:.0f} s of work", None)
-    seconds += snakemake(default, TARGET).seconds
-    yield row("Default run, the LLM added afterwards", "under 10 minutes", f"{seconds:.0f} s", seconds < 600)
+    seconds = snakemake(default, TARGET).seconds
+    yield row("The default run", "2 minutes", f"{seconds:.0f} s", seconds <= 120)
     yield nothing_to_do(default, work / "empty")

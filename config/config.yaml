@@ -3,7 +3,7 @@ datasets:
   - {name: synthetic_mimic, source: mimic_iv, synthetic: {stays: 400}}
   - {name: synthetic_eicu, source: eicu, synthetic: {stays: 400}}
 tasks: [mortality, aki, sepsis, dos]
-models: [prevalence, logistic_regression, random_forest, xgboost, lightgbm, gru, smollm2_135m]
+models: [prevalence, lightgbm, gru, smollm2_quick]
 
 skip_llms: false    # true leaves out every LLM that `models` lists
 seed: 0

@@ -21,7 +21,6 @@ dependencies:
       - xgboost-cpu==3.2.0
       - optuna==5.1.0
       - torch==2.14.1
-      - lightning==2.6.6
       - safetensors==0.8.0
       - transformers==5.27.1
       - peft==0.22.0

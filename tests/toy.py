@@ -4,10 +4,13 @@ import numpy as np
 import polars as pl
 
 from icubench.config.variables import HOURLY
+from icubench.core.schemas import CENSORED, COMPETING, EVENT
 from icubench.inputs.arrays import write_arrays
 from icubench.inputs.cohort import Cohort
 from icubench.inputs.draws import draw_as_pulse
 from icubench.specs.models import Recipe
+
+HORIZONS = (12, 36, 72)
 
 
 def toy_tables(stays=240, seed=0):
@@ -57,3 +60,27 @@ def write_cohort(folder, hourly, people, samples, kind="aki"):
 def recipe(kind, params=None, **changes):
     defaults = {"search": {}, "trials": 0, "history": None, "max_train_rows": None, "max_epochs": None, "seed": 0}
     return Recipe(kind, params or {}, **defaults | changes)
+
+
+def with_a_number(samples, hourly, seed=0):
+    """Three times the hour's lactate, with noise that grows with it."""
+    lactate = samples.join(hourly, on=["stay_id", "hour"], maintain_order="left")["lact"].to_numpy()
+    return samples.with_columns(label=3 * lactate + np.random.default_rng(seed).normal(0, 0.3 * lactate))
+
+
+def true_incidence(lactate, hours):
+    """Death has a constant hazard that lactate raises, and discharge one of 0.02 an hour."""
+    death = 0.001 * np.exp(0.6 * lactate)
+    return death / (death + 0.02) * -np.expm1(-(death + 0.02) * hours)
+
+
+def with_a_time(samples, hourly, seed=0):
+    """One sample a stay, of which about a quarter are censored."""
+    samples = samples.filter(hour=5)
+    lactate = samples.join(hourly, on=["stay_id", "hour"], maintain_order="left")["lact"].to_numpy()
+    random = np.random.default_rng(seed)
+    rates = {CENSORED: 0.008, EVENT: 0.001 * np.exp(0.6 * lactate), COMPETING: 0.02}
+    times = np.array([random.exponential(1, len(lactate)) / rate for rate in rates.values()])
+    event = np.array(list(rates), np.int8)[times.argmin(0)]
+    label = ((event == EVENT) & (times.min(0) <= HORIZONS[-1])).astype(np.int8)
+    return samples.with_columns(time_hours=times.min(0), event=event, label=label, lactate=lactate)

@@ -2,7 +2,8 @@
 kind: icubench.sources.challenges.challenge_2012.read
 sets: [a, b, c]
 variables: [gcs, ventilation, sao2, tni, hct, chol, sbp_cuff, dbp_cuff, map_cuff, surgical_unit, cardiac_unit]
-columns: {set: text, saps_i: number, sofa: number}  # the outcome files' scores are no model's input
+# Those from the outcome files are no model's input.
+columns: {set: text, saps_i: number, sofa: number, hospital_days: number, survival_days: number}
 known_at_admission: [set]
 lacks: [sepsis]
 whole_stays: false  # every record ends at hour 48

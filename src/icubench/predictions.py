@@ -7,20 +7,30 @@ from typing import Any
 import polars as pl
 
 from icubench.core.errors import InputError
-from icubench.core.schemas import KEY, PREDICTIONS
+from icubench.core.schemas import HORIZON, KEY, NUMBER_PREDICTIONS, PREDICTIONS
 from icubench.core.tables import write_parquet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it adds numbers and times. A binary task's file is still of format 1
 
 
 def write_predictions(path: Path, table: pl.DataFrame, about: dict[str, Any]) -> None:
     """Store `table` with the columns it lacks as nulls. `about` is provenance, kept in the file's metadata."""
+    added = dict(NUMBER_PREDICTIONS) if "prediction" in table.columns else {}
+    keys = KEY
+    if HORIZON in table.columns:
+        added[HORIZON] = pl.Int32
+        keys = [*KEY, HORIZON]
     columns = [
         (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
-        for name, kind in PREDICTIONS.items()
+        for name, kind in (PREDICTIONS | added).items()
     ]
-    stamp = json.dumps({**about, "format_version": FORMAT_VERSION}, sort_keys=True)
-    write_parquet(path, table.select("stay_id", *columns).sort(KEY), {"icubench": stamp})
+    stamp = json.dumps({**about, "format_version": FORMAT_VERSION if added else 1}, sort_keys=True)
+    write_parquet(path, table.select("stay_id", *columns).sort(keys), {"icubench": stamp})
+
+
+def never_falling(table: pl.DataFrame) -> pl.DataFrame:
+    """Risks that were given for each horizon apart. One that is below an earlier horizon's is raised to it."""
+    return table.sort(*KEY, HORIZON).with_columns(pl.col("probability").cum_max().over(KEY))
 
 
 def read_about(path: Path | str) -> dict[str, Any]:

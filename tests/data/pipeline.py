@@ -25,7 +25,7 @@ from icubench.sources.shards import Budget, shards_of
 from icubench.sources.staging import extract
 from icubench.specs.data import Places, ResampleSpec
 from icubench.synthetic.layouts import write_tables
-from icubench.tasks.cohort import Job
+from icubench.tasks.cohort import CohortJob
 from icubench.tasks.dos import pool as dos
 
 ADMITTED = datetime(2150, 1, 1, 14)
@@ -85,7 +85,7 @@ class Built:
             dos.build(self.folder / "tables", self.folder / "sofa.parquet", out, task, seed)
         else:
             module = importlib.import_module(module_of(task, self.dataset.source))
-            module.build(Job(self.folder, out, task, protocol or load_protocol(self.dataset.protocol), seed))
+            module.build(CohortJob(self.folder, out, task, protocol or load_protocol(self.dataset.protocol), seed))
         return self.table(f"{kind}/samples.parquet")
 
     def onsets(self, kind):

@@ -16,7 +16,7 @@ from icubench.core.errors import InputError
 from icubench.core.schemas import KEY
 from icubench.plan import hindsight
 from icubench.plan.plan import load_plan
-from icubench.tasks.cohort import Job
+from icubench.tasks.cohort import CohortJob
 from icubench.tasks.enough import require_enough
 from icubench.tasks.labels import from_sql, mortality
 from tests.data.pipeline import at, eicu_stays, exported, run
@@ -285,7 +285,7 @@ def test_a_hospital_that_charts_no_infusions_is_left_out_for_a_drug_of_your_own(
     built.variable("propofol")
     task = TaskSpec(kind="onset", onset="select stay_id, minute from events where variable like 'propo%'")
     from_sql.build(
-        Job(
+        CohortJob(
             built.folder,
             built.folder / "mine",
             task,
@@ -317,7 +317,7 @@ def test_each_shared_patients_later_stay_is_left_out_on_whichever_side_it_lies(t
         each.folder = each.folder.rename(tmp_path / name)
     task, protocol = TaskSpec(kind="mortality"), load_protocol("prospective")
     for name, other, kept in (("a", "b", range(1, 11)), ("b", "a", range(31, 41))):
-        mortality.build(Job(tmp_path / name, tmp_path / name / "mortality", task, protocol, 0, linked=[other]))
+        mortality.build(CohortJob(tmp_path / name, tmp_path / name / "mortality", task, protocol, 0, linked=[other]))
         assert built[name].table("mortality/samples.parquet")["stay_id"].to_list() == list(kept)
         assert (
             built[name].table("mortality/attrition.csv").filter(step=f"no earlier stay in {other}")["stays"].item()

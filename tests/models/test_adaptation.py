@@ -7,10 +7,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from icubench.commands.precision import expected_width
-from icubench.evaluation.day_zero import day_zero_curve, local_stays
+from icubench.evaluation.day_zero import day_zero_curve
 from icubench.evaluation.testsets import TestSet
 from icubench.methods.adaptation import adapt, no_bolder_than_the_first
 from icubench.methods.calibration import Calibration
+from icubench.methods.day_zero import local_stays
 from icubench.methods.recalibration import recalibrate
 from icubench.methods.training import fit
 from icubench.predictions import read_about, read_predictions, write_predictions

@@ -10,9 +10,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from icubench.core.errors import InputError
-from icubench.evaluation.day_zero import local_stays
 from icubench.inputs.labelled import Labelled
 from icubench.methods.calibration import log_odds, logistic, platt_line
+from icubench.methods.day_zero import local_stays
 from icubench.methods.fitted import FittedModel
 from icubench.methods.tabular.lgbm import rows_for_bins
 from icubench.methods.training import fit

@@ -12,7 +12,7 @@ from torch import nn
 from icubench.core import gpus
 from icubench.methods.nets.device import choose_device
 from icubench.methods.nets.gru import Gru
-from icubench.methods.nets.trainer import precision
+from icubench.methods.nets.trainer import uses_bfloat16
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_gpu_is_used_or_the_log_says_why_not(machine, caplog, name, capability
 
 def test_recurrent_layers_run_in_full_precision():
     modules = Gru.architecture(channels=2), nn.Sequential(nn.LSTM(2, 2)), nn.Conv1d(2, 2, 1)
-    assert [precision(module, True) for module in modules] == ["32-true", "32-true", "bf16-mixed"]
+    assert [uses_bfloat16(module, True) for module in modules] == [False, False, True]
 
 
 def test_networks_share_the_gpus_and_wait_for_an_llm(tmp_path):

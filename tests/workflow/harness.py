@@ -57,10 +57,10 @@ class Project:
     def configure(self, **changes):
         self.write("config/config.yaml", yaml.safe_dump(CONFIG | changes))
 
-    def start(self, *options, also=(), before=(), **popen):
-        command = [*before, sys.executable, "-m", "snakemake", "results/leaderboard.csv", *also, "--cores", "2"]
+    def start(self, *options, target="results/leaderboard.csv", also=(), before=(), **popen):
+        command = [*before, sys.executable, "-m", "snakemake", target, *also, "--cores", "2"]
         command += ["--directory", str(self.folder), *options]
-        environment = os.environ | {"PYTHONPATH": str(self.code / "src")}
+        environment = os.environ | {"PYTHONPATH": str(self.code / "src"), "PYTHONDONTWRITEBYTECODE": ""}
         popen = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | popen
         return subprocess.Popen(command, cwd=self.code, env=environment, text=True, **popen)
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from icubench import bundled
+
 _FILE = re.compile(r"(?:#|\{#) ([\w./]+\.(?:yaml|py|j2))\b")
 
 
@@ -29,3 +31,15 @@ def follow(page, folder):
             output += call(folder, "bash", "-ec", text.replace("./run ", ""))
     logged = "".join(path.read_text() for path in set(folder.rglob("*.snakemake.log")) - earlier)
     return output, set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", logged))
+
+
+def page(name):
+    return (bundled.ROOT / "docs" / f"{name}.md").read_text()
+
+
+def on_the_demos(name, reference):
+    """A page, with the local copies in place of the downloads."""
+    text = page(name)
+    for source, folder in (("mimic_iv", "mimic-iv-demo"), ("eicu", "eicu-demo")):
+        text = text.replace(f"{source}, demo: true", f"{source}, path: '{reference / 'data' / folder}', access: open")
+    return text

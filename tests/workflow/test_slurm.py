@@ -1,4 +1,4 @@
-"""The workflow on a real SLURM controller and node, in a network that holds only loopback."""
+"""The workflow on a real SLURM controller and two nodes, in a network that holds only loopback."""
 
 import os
 import re
@@ -7,8 +7,10 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from icubench import bundled
@@ -69,3 +71,38 @@ def test_slurm_gives_the_local_leaderboard_retries_and_submits_only_new_jobs(clu
     assert {re.search(r"Partition=(\w+)", job)[1] for job in jobs} == {"cpu"}
     first, second = (int(re.search(r"mem=(\d+)M", job)[1]) for job in jobs)
     assert second > 1.9 * first
+
+
+def kill_node(state, name):
+    """Its daemon, and the jobs that run on it."""
+    doomed = [psutil.Process(int((state / f"slurmd-{name}.pid").read_text()))]
+    for process in psutil.process_iter(["environ"]):
+        seen = process.info["environ"] or {}
+        if seen.get("SLURMD_NODENAME") == name and seen.get("ICUBENCH_TEST_CLUSTER") == str(state):
+            doomed += [process, *(each for each in process.parents() if each.name() == "slurmstepd")]
+    for process in doomed:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def test_folds_spread_over_two_nodes_and_outlast_the_loss_of_one(cluster, tmp_path, monkeypatch):
+    inside, state = cluster
+    monkeypatch.setenv("ICUBENCH_TEST_CLUSTER", str(state))
+    project = Project.create(tmp_path, tasks=["aki"], models=["logistic_regression"], split={"kind": "folds", "k": 4})
+    project.run()
+    expected = project.board
+    shutil.rmtree(project.folder / "results/folds")
+    with (tmp_path / "output").open("w") as output:
+        run = project.start(*OPTIONS, "--forcerun", "fit_fold", before=inside, stdout=output)
+        busy = set()
+        while busy != {"first", "second"}:
+            assert run.poll() is None, (tmp_path / "output").read_text()
+            time.sleep(0.1)
+            busy = set(subprocess.check_output([*inside, "squeue", "-h", "-t", "R", "-o", "%N"], text=True).split())
+        time.sleep(0.5)
+        kill_node(state, "second")
+        assert run.wait(600) == 0, (tmp_path / "output").read_text()
+    assert project.board.equals(expected)
+    ended = re.findall(r"JobState=(\w+).*NodeList=(\w+)", (state / "finished").read_text())
+    assert ("NODE_FAIL", "second") in ended
+    assert ended.count(("COMPLETED", "first")) >= 4

@@ -1,6 +1,7 @@
 """A result that is shown is the result of the present inputs, whatever was copied, deleted or edited."""
 
 import gzip
+import json
 import os
 import random
 import shutil
@@ -10,6 +11,11 @@ import sys
 import polars as pl
 import pytest
 
+from icubench.core.errors import InputError
+from icubench.plan.plan import load_plan
+from icubench.run import fingerprint
+from icubench.run.job_files import record_of
+from icubench.run.runner import run_record
 from icubench.synthetic.layouts import generate
 from tests.workflow.harness import AGGREGATION, Project, model_jobs
 
@@ -195,3 +201,58 @@ def test_a_target_of_its_own_moves_the_leaderboard_only_if_it_overtakes_it(proje
     assert build("scores/folds/aki/one/one.parquet")
     project.write("config/tasks/aki.yaml", "kind: aki\nhorizon_hours: 12")
     assert not build("data/one/aki/samples.parquet")
+
+
+def test_an_added_dataset_leaves_the_finished_leaderboard(project):
+    project.configure(
+        **SETTINGS | {"datasets": [DATASET, {"name": "two", "source": "eicu", "synthetic": {"stays": 20}}]}
+    )
+    project.run(target="results/data/two/hourly.parquet")
+    assert (project.folder / "results/leaderboard.csv").exists()
+    assert not (project.folder / "results/outdated").exists()
+
+
+def test_an_edited_plausible_range_remakes_the_arrays_and_their_fits(project):
+    project.write("config/variables/lact.yaml", "extends: lact\nplausible: [0, 4]")
+    assert project.pending() == {"arrays/one"} | MINE | model_jobs("prevalence", ["aki"])
+
+
+STOPS = """
+import os, signal
+from pathlib import Path
+
+
+def once_two_folds_are_done():
+    if len(list(Path("results/receipts/fit_fold").rglob("*.json"))) == 2 and Path("armed").exists():
+        Path("armed").unlink()
+        os.killpg(0, signal.SIGKILL)
+"""
+
+
+def test_folds_from_before_a_kill_are_fitted_again_if_a_helper_has_changed(project):
+    project.configure(**SETTINGS | {"models": ["mine"], "split": {"kind": "folds", "k": 3}})
+    project.write("stops.py", STOPS)
+    stopping = "import stops\n        stops.once_two_folds_are_done()\n        self.column ="
+    project.write("pkg/sub.py", MODEL.replace("self.column =", stopping))
+    project.write("armed", "")
+    project.run("--cores", "1", succeeds=False, start_new_session=True)
+    assert len([job for job in project.pending() if job.startswith("fit_fold")]) == 1
+    project.write("elsewhere/helper.py", "COLUMN = 20")
+    assert {f"fit_fold/mine/aki/one/{fold}" for fold in range(3)} <= project.pending()
+
+
+def test_labels_that_were_replaced_during_a_run_do_not_stay(project, monkeypatch):
+    samples = pl.read_parquet(project.folder / "results/data/one/aki/samples.parquet").select(
+        "stay_id", "hour", "label"
+    )
+    project.write("config/tasks/given.yaml", "kind: labels\nfile: labels.csv")
+    project.write("labels.csv", samples.write_csv())
+    project.configure(**SETTINGS | {"tasks": ["given"], "models": ["prevalence"]})
+    monkeypatch.chdir(project.folder)
+    fingerprint.forget()
+    record = record_of(load_plan().data.cohort("one", "given"))
+    project.write("labels.csv", samples.with_columns(label=1 - pl.col("label")).write_csv())
+    with pytest.raises(InputError, match=r"labels\.csv was changed during the run"):
+        run_record(json.loads(json.dumps(record)), 1)
+    project.write("labels.csv", samples.write_csv())
+    assert "cohort/one/given" in project.pending()

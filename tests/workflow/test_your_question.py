@@ -6,23 +6,16 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from icubench import bundled
 from icubench.cli import init
-from tests.workflow.manual import follow
+from tests.workflow.manual import follow, on_the_demos, page
 from tests.workflow.test_challenges import real_cut
 
 pytestmark = pytest.mark.slow
 
 
-def page(name):
-    return (bundled.ROOT / "docs" / f"{name}.md").read_text()
-
-
 def test_the_whole_example_on_the_real_demos(reference, tmp_path):
     init(tmp_path)
-    text = page("your-question")
-    for source, folder in (("mimic_iv", "mimic-iv-demo"), ("eicu", "eicu-demo")):
-        text = text.replace(f"{source}, demo: true", f"{source}, path: '{reference / 'data' / folder}', access: open")
+    text = on_the_demos("your-question", reference)
     first, second = text.split("## Labels and predictions")
     assert "pressor_elsewhere on mimic_demo is left out" in follow(first, tmp_path)[0]
     assert follow(second, tmp_path)[1].isdisjoint({"extract", "resample", "cross_validate", "llm_tiny"})

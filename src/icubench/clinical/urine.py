@@ -8,13 +8,12 @@ from icubench.core.events import MAX_URINE_GAP, total
 from icubench.core.schemas import KEY
 
 KIDNEY_INPUTS = ["crea", "urine", "urine_rate", "urine_unknown", "weight"]
-_WINDOW = 6 * 60
 
 
-def urine_rates(events: pl.DataFrame) -> pl.DataFrame:
-    """mL/kg/h over the 6 hours up to each charting, each volume spread over the time since the one before.
+def urine_rates(events: pl.DataFrame, hours: int = 6) -> pl.DataFrame:
+    """mL/kg/h over the `hours` up to each charting, each volume spread over the time since the one before.
 
-    An unknown volume or a day without charting starts a new run, and a run must cover all 6 hours.
+    An unknown volume or a day without charting starts a new run, and a run must cover all of them.
     """
     rows = (
         rows_of(events, "urine", "urine_unknown")
@@ -35,10 +34,10 @@ def urine_rates(events: pl.DataFrame) -> pl.DataFrame:
     # All runs on one axis, far apart, so that one interpolation serves them all.
     axis = rows["run"].to_numpy() * 2.0**31 + rows["minute"].to_numpy()
     volume = rows["volume"].to_numpy()
-    recent = volume - np.interp(axis - _WINDOW, axis, volume) if rows.height else volume
+    recent = volume - np.interp(axis - 60 * hours, axis, volume) if rows.height else volume
     return (
-        rows.with_columns(rate=(pl.lit(pl.Series(recent)) / pl.col("weight") / (_WINDOW / 60)).round(9))
-        .filter(pl.col("minute") - pl.col("minute").first().over("run") >= _WINDOW)
+        rows.with_columns(rate=(pl.lit(pl.Series(recent)) / pl.col("weight") / hours).round(9))
+        .filter(pl.col("minute") - pl.col("minute").first().over("run") >= 60 * hours)
         .select(*KEY, "minute", "rate")
     )
 

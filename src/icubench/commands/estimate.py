@@ -194,8 +194,8 @@ async def _rehearse(
                     continue
                 # The case is unlike any other entry's, or equal prompts would be counted once.
                 case = _full_case(cohort, plan.cells.index((cohort.dataset, cohort.task)))
-                examples = [(work.chart(case), 0)] * work.method.examples
-                questions = [work.question(case, examples, _opinion(longest))]
+                examples = [(work.chart(case), 0.0)] * work.method.examples
+                questions = [work.question(case, examples, _opinion(longest), horizon) for horizon in work.horizons]
             for question in questions:
                 for name in seated:
                     clients[name].weight = count / len(questions)

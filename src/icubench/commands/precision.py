@@ -64,6 +64,8 @@ def _of_validation(cohort: Cohort, name: str) -> str:
 def expectations(plan: "Plan") -> Iterator[str]:
     work = (entry for job in plan.llm.jobs.values() for entry in job.work)
     for dataset, task, name in dict.fromkeys((each.cohort.dataset, each.cohort.task, each.test_set) for each in work):
+        if plan.tasks[task].type != "binary":
+            continue
         if all(Path(each.path).exists() for each in (plan.samples(dataset, task), *plan.small_test_set(dataset, task))):
             describe = _of_validation if name.startswith(VALIDATION_DRAW) else _of_test_set
             yield f"{task} on {dataset}: {describe(Cohort.from_spec(plan.cohort(dataset, task)), name)}"

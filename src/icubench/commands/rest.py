@@ -12,7 +12,7 @@ from icubench.config.mapping import LABEL_INPUTS, plain
 from icubench.config.variables import VARIABLES, is_free
 from icubench.core.errors import InputError
 from icubench.core.files import write_text
-from icubench.sources.mapped.extraction import Job
+from icubench.sources.mapped.extraction import ExportJob
 from icubench.sources.mapped.guessing import words_of
 from icubench.sources.mapped.survey import Named, names_in
 from icubench.sources.mapped.table import event_rows
@@ -52,7 +52,7 @@ def _settings(theirs: str, rows: Named) -> dict[str, str]:
 def map_the_rest(folder: Path, out: Path | None) -> str:
     """Adds lines to the mapping and files to config/variables/, and changes none that is there."""
     dataset = DatasetSpec(name="ours", source="table", path=str(folder), mapping=str(out) if out else None)
-    job = Job(dataset)
+    job = ExportJob(dataset)
     path = dataset.mapping_file
     constant = set[str]()
     names = names_in(_watched(event_rows(job), constant))

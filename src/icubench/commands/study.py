@@ -37,9 +37,11 @@ def _explains_a_score(name: str) -> bool:
 
 def _choose(plan: "Plan", given: dict[str, Any]) -> Entry:
     hybrids = [entry for entry in plan.llm.entries if _explains_a_score(entry.method)]
+    hybrids = [entry for entry in hybrids if plan.tasks[entry.task].type == "binary"]
     if not hybrids:
         raise InputError(
-            "The study rates hybrid explanations, and the config has none. Add 'hybrid' to an LLM's 'methods'."
+            "The study rates hybrid explanations of yes or no, and the config has none. "
+            "Add 'hybrid' to an LLM's 'methods'."
         )
     matching = [entry for entry in hybrids if all(given.get(key) in (None, getattr(entry, key)) for key in CHOOSERS)]
     if len(matching) != 1:

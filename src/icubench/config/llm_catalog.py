@@ -46,6 +46,7 @@ class MethodSpec(Settings):
     examples_by: Literal["random", "nearest"] = "random"
     needs_model: bool = False
     needs_logprobs: bool = False
+    for_numbers: str | None = None  # of a prompt: the template with which it asks for a number
     also: Name | None = None  # a method that makes no further call, and is always reported beside this one
 
     @property
@@ -75,6 +76,8 @@ class MethodSpec(Settings):
             raise ValueError("'kind' must be prompt, or a function's dotted path, such as my_agent.solve.")
         if self.kind not in ("prompt", LIKELIHOOD) and self.template:
             raise ValueError("'template' applies only to kind prompt. List what your code renders under 'templates'.")
+        if self.for_numbers and (self.kind != "prompt" or self.retrieves or self.needs_model):
+            raise ValueError("'for_numbers' applies only to a prompt without retrieval or a fitted model. Remove it.")
         if self.retrieves and not self.examples:
             raise ValueError("'examples_by' has no examples to choose. Add 'examples: 3'.")
         if self.retrieves and self.needs_model:
@@ -111,7 +114,7 @@ def _base(name: str) -> tuple[str, dict[str, Any]]:
     if name in names:
         return name, {}
     if (variant := _WITH_SYSTEM_MESSAGE.fullmatch(name)) and variant[1] in names:
-        return variant[1], {"params": {"system_message": int(variant[2])}}
+        return variant[1], {"params": {"system_message": int(variant[2])}, "for_numbers": None}
     raise InputError(
         f"there is no method '{name}'. {nearest(name, names)} Or write config/prompts/{name}.j2, or "
         f"config/methods/{name}.yaml."
@@ -136,7 +139,9 @@ def _layers(name: str) -> list[tuple[Path, dict[str, Any]]]:
 
 def _content(name: str) -> dict[str, Any]:
     # `also` is not inherited: the other method would not follow this one's changes, and would pay for its own calls.
-    contents = [each if path.stem == name else each | {"also": None} for path, each in _layers(name)]
+    # Nor is `for_numbers`, which would ask in another method's words.
+    not_inherited = {"also": None, "for_numbers": None}
+    contents = [each if path.stem == name else each | not_inherited for path, each in _layers(name)]
     merged = reduce(overlay, contents) if contents else {}
     return {key: value for key, value in merged.items() if key != "extends"}
 
@@ -200,4 +205,8 @@ def templates_of(method: MethodSpec, sources: list[Path], origin: object) -> dic
     named = [*filter(None, [method.template]), *filter(_has_template, sorted(quoted))]
     if method.kind == "prompt" or not method.is_bundled_code:
         named.append("system")
+    if method.for_numbers:
+        if not _has_template(method.for_numbers):
+            raise InputError(f"{origin}, 'for_numbers': there is no config/prompts/{method.for_numbers}.j2. Write it.")
+        named += [method.for_numbers, "number/system"]
     return llm_methods.template_files((*method.templates, *(f"{name}.j2" for name in named)))

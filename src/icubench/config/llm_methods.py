@@ -129,6 +129,7 @@ class Framing(Settings):
 
     corrected: bool = True  # or else a window is shown in PULSE's own encoding
     question: str | None = None  # the task file's own
+    unit: str | None = None  # of a number
     horizon: int = 6
     has_onset: bool = True  # or else the labels are given, or of the whole stay
     has_horizon: bool = True

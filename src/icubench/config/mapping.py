@@ -175,7 +175,7 @@ class Mapping(Dialect):
     def _of_variables(cls, content: object) -> object:
         for name in content if isinstance(content, dict) else ():
             _require_known([name], [*VARIABLES, *LABEL_INPUTS], "a variable")
-            if name in VARIABLES and (VARIABLES[name].sql or VARIABLES[name].sum_of):
+            if name in VARIABLES and (VARIABLES[name].sql or VARIABLES[name].sum_of or VARIABLES[name].score):
                 raise ValueError(f"'{name}' is worked out from other variables. Map those instead.")
         return content
 

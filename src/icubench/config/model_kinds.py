@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from icubench.config.traits import TaskType
+
 
 @dataclass(frozen=True)
 class Kind:
     class_path: str
+    types: tuple[TaskType, ...] = ("binary", "number", "time_to_event")  # of the tasks that it serves
     is_net: bool = False
     reads_series: bool = False  # even without a `history`
     sees_hour: bool = False  # since admission
@@ -17,9 +20,15 @@ class Kind:
 
 _TABULAR = "icubench.methods.tabular"
 _NETS = "icubench.methods.nets"
+_OF_RISKS: tuple[TaskType, ...] = ("binary", "time_to_event")
 KINDS = {
-    "prevalence": Kind(f"{_TABULAR}.prevalence.Prevalence", has_importance=False),
-    "logistic_regression": Kind(f"{_TABULAR}.logistic.Logistic"),
+    "prevalence": Kind(f"{_TABULAR}.prevalence.Prevalence", ("binary",), has_importance=False),
+    "median": Kind(f"{_TABULAR}.median.Median", ("number",), has_importance=False),
+    "last_value": Kind(f"{_TABULAR}.median.LastValue", ("number",), history="stay", has_importance=False),
+    "aalen_johansen": Kind(f"{_TABULAR}.aalen_johansen.AalenJohansen", ("time_to_event",), has_importance=False),
+    "logistic_regression": Kind(f"{_TABULAR}.logistic.Logistic", _OF_RISKS),
+    "linear_regression": Kind(f"{_TABULAR}.linear.Linear", ("number",)),
+    "cox": Kind(f"{_TABULAR}.cox.Cox", ("time_to_event",)),
     "random_forest": Kind(f"{_TABULAR}.forest.Forest", contributions="share of votes"),
     "xgboost": Kind(f"{_TABULAR}.xgb.XGBoost", contributions="log-odds"),
     "lightgbm": Kind(f"{_TABULAR}.lgbm.LightGBM", contributions="log-odds"),
@@ -30,10 +39,12 @@ KINDS = {
     "causal_gru": Kind(f"{_NETS}.causal_gru.CausalGru", is_net=True),
     "causal_tcn": Kind(f"{_NETS}.causal_tcn.CausalTcn", is_net=True),
     "clock": Kind(f"{_TABULAR}.clock.Clock", sees_hour=True, history="none", has_importance=False),
-    "bedside": Kind(f"{_TABULAR}.bedside.Bedside", reads_series=True, history="24 h"),
+    "bedside": Kind(f"{_TABULAR}.bedside.Bedside", _OF_RISKS, reads_series=True, history="24 h"),
     "ensemble": Kind("icubench.methods.ensemble.Ensemble", history="its members'"),
     # A pass with each variable swapped would take a tuned LLM hours.
-    "lora": Kind("icubench.solvers.tuning.lora.Lora", reads_series=True, sees_hour=True, has_importance=False),
+    "lora": Kind(
+        "icubench.solvers.tuning.lora.Lora", ("binary",), reads_series=True, sees_hour=True, has_importance=False
+    ),
     "torch": Kind(f"{_NETS}.user_network.OwnNetwork", is_net=True),
 }
 

@@ -27,13 +27,16 @@ Named = Annotated[dict[Text, Text], Field(min_length=1, max_length=1)]  # a cond
 Metric = Literal["auroc", "auprc", "mcc", "utility", "min_se_ppv"]
 _CODE = "a dotted path"
 CLINICAL_KINDS = ("mortality", "aki", "sepsis")
-_KINDS = (*CLINICAL_KINDS, "dos", "onset", "outcome", "labels")
+_TIME = "time_to_event"
+_KINDS = (*CLINICAL_KINDS, "dos", "onset", "outcome", "labels", _TIME)
+MOST_HORIZONS = 24
 _DEFAULTS = {
     "mortality": {"window_hours": 24},
     "outcome": {"window_hours": 24},
+    _TIME: {"window_hours": 24, "type": _TIME},
     "dos": {"window_hours": 1, "horizon_hours": 12},
 }
-_REQUIRED = {"onset": "onset", "outcome": "label", "labels": "file"}
+_REQUIRED = {"onset": "onset", "outcome": "label", "labels": "file", _TIME: "events"}
 _KINDS_OF_A_KEY = {
     "death": ("mortality",),
     "dos": ("dos",),
@@ -41,10 +44,14 @@ _KINDS_OF_A_KEY = {
     **{key: (kind,) for kind, key in _REQUIRED.items()},
     "rows": ("labels",),
     "first_hour": ("labels", _CODE),
-    "exclusions": (*CLINICAL_KINDS, "onset", "outcome", "labels", _CODE),
-    "last_hour": ("aki", "sepsis", "onset", "labels", _CODE),
+    "stage": ("aki",),
+    **dict.fromkeys(("unit", "variable"), ("outcome", "labels", _CODE)),
+    **dict.fromkeys(("event", "horizons_hours", "every_hour"), (_TIME,)),
+    "last_hour": ("aki", "sepsis", "onset", "labels", _TIME, _CODE),
     "horizon_hours": (*CLINICAL_KINDS, "dos", "onset", "labels", _CODE),
-    **dict.fromkeys(("min_age", "question", "metric"), (*CLINICAL_KINDS, "onset", "outcome", "labels", _CODE)),
+    **dict.fromkeys(
+        ("exclusions", "min_age", "question", "metric"), (*CLINICAL_KINDS, "onset", "outcome", "labels", _TIME, _CODE)
+    ),
 }
 
 
@@ -71,6 +78,14 @@ class Published(Settings):
 
 class TaskSpec(Settings):
     kind: str
+    type: TaskType = "binary"
+    unit: Text | None = None  # of a number
+    variable: Name | None = None  # of which the number is a later value
+    events: Text | None = None
+    event: Text | None = None  # any other competes with it
+    horizons_hours: Annotated[list[Annotated[int, Field(ge=1, le=MOST_HOURS)]], Field(max_length=MOST_HORIZONS)] = []
+    every_hour: bool = False
+    stage: Literal[1, 2, 3] = 1  # KDIGO's, or a higher one
     horizon_hours: int = Field(default=6, ge=1, le=MOST_HOURS)  # but see `horizon`
     window_hours: int = Field(default=6, ge=1, le=MOST_HOURS)
     first_hour: int | None = Field(default=None, ge=0)  # by default, the first with a whole window
@@ -95,12 +110,8 @@ class TaskSpec(Settings):
     split: SplitChoice = None
 
     @property
-    def type(self) -> TaskType:
-        return "binary"
-
-    @property
     def traits(self) -> Traits:
-        return traits_of(self.kind)
+        return traits_of(self.kind, self.type)
 
     @property
     def own_split(self) -> SplitSpec:
@@ -110,6 +121,8 @@ class TaskSpec(Settings):
     @property
     def clock(self) -> Literal["once", "hourly"]:
         """Whether a stay gives one sample, or one for each of its hours that qualifies."""
+        if self.kind == _TIME:
+            return "hourly" if self.every_hour else "once"
         return "once" if self.kind in ("mortality", "outcome") else "hourly"
 
     @property
@@ -124,7 +137,7 @@ class TaskSpec(Settings):
     @property
     def horizon(self) -> int | None:
         """None for a label that has no horizon unless the file sets one."""
-        is_optional = self.clock == "once" or self.has_label_rows
+        is_optional = self.clock == "once" or self.has_label_rows or self.kind == _TIME
         return None if is_optional and "horizon_hours" not in self.model_fields_set else self.horizon_hours
 
     @property
@@ -148,11 +161,11 @@ class TaskSpec(Settings):
     @property
     def sql(self) -> list[str]:
         """Its queries."""
-        return [text for text in (self.onset, self.label, self.rows, *self.cohort_sql) if text]
+        return [text for text in (self.onset, self.label, self.rows, self.events, *self.cohort_sql) if text]
 
     def for_samples(self, dataset: str) -> Self:
         """With one dataset's paths, and without the keys that shape no sample, so that editing those refits nothing."""
-        unused = {"question", "datasets", "sources", "metric", "published"}
+        unused = {"question", "datasets", "sources", "metric", "published", "unit", "variable"}
         if self.has_label_rows:
             unused.add("horizon_hours")
         content = self.model_dump(exclude=unused)
@@ -210,6 +223,33 @@ class TaskSpec(Settings):
             raise ValueError("given labels use 'horizon_hours' only to word their 'question'. Add one, or remove it.")
         if self.last_hour is not None and self.last_hour < self.window_hours - 1:
             raise ValueError(f"'last_hour' lies before the first sample, at hour {self.window_hours - 1}. Raise it.")
+        return self
+
+    @field_validator("horizons_hours")
+    @classmethod
+    def _in_order(cls, horizons: list[int]) -> list[int]:
+        return sorted(set(horizons))
+
+    @model_validator(mode="after")
+    def _settings_suit_the_type(self) -> Self:
+        if (self.type == _TIME) != (self.kind == _TIME):
+            raise ValueError("a time to an event has 'kind: time_to_event', and needs no 'type'. Remove 'type'.")
+        if self.type == "number":
+            if not self._suits("unit"):
+                raise ValueError("'type: number' applies only to kind outcome, labels or a dotted path. Remove it.")
+            if self.metric or self.published:
+                raise ValueError("a number is ranked by its mean absolute error. Remove 'metric' and 'published'.")
+        elif self.unit or self.variable:
+            raise ValueError("'unit' and 'variable' describe a number. Add 'type: number', or remove them.")
+        if self.kind == _TIME:
+            if not self.event:
+                raise ValueError("'event' is missing. Name the one to predict, as 'events' spells it.")
+            if not self.horizons_hours:
+                raise ValueError("'horizons_hours' is missing. List the hours to predict for, such as [24, 72].")
+            if self.metric == "utility" or self.published:
+                raise ValueError("'metric: utility' and 'published' are for a task of yes or no. Remove them.")
+            if self.last_hour is not None and not self.every_hour:
+                raise ValueError("'last_hour' limits a task that predicts in each hour. Add 'every_hour: true'.")
         return self
 
     @model_validator(mode="after")

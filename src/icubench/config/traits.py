@@ -1,9 +1,11 @@
 """What a task declares about itself, so that no model, metric or page has to ask for its kind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-TaskType = Literal["binary"]  # of its label
+TaskType = Literal["binary", "number", "time_to_event"]  # of its label
+IN_WORDS: dict[TaskType, str] = {"binary": "yes or no", "number": "a number", "time_to_event": "a time to an event"}
+LOWER_IS_BETTER = ("mae",)  # of the metrics that rank
 
 
 @dataclass(frozen=True)
@@ -36,5 +38,6 @@ _OF_KINDS = {
 MAIN_TEST_SETS = sorted({each.main_test_set for each in (Traits(), *_OF_KINDS.values())})
 
 
-def traits_of(kind: str) -> Traits:
-    return _OF_KINDS.get(kind, Traits())
+def traits_of(kind: str, task_type: TaskType = "binary") -> Traits:
+    traits = _OF_KINDS.get(kind, Traits())
+    return replace(traits, metric="mae") if task_type == "number" else traits

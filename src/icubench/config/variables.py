@@ -1,6 +1,7 @@
 """A file in config/variables/, and the sets of variables that a model or a prompt may choose."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -98,6 +99,7 @@ class VariableSpec(Settings):
     items: dict[Database, list[Items]] | None = None
     sum_of: dict[str, float] | None = None  # bundled spans, each with its weight
     sql: str | None = None
+    score: Literal["kdigo", "sofa"] | None = None  # it is worked out from the bundled variables
     tables: OwnTables = {}
     datasets: Annotated[list[Name], Field(min_length=1)] | None = None  # that its SQL is for; the others lack it
     hindsight: bool = False  # true lets its SQL use later data, and says so on each row that it reaches
@@ -112,7 +114,7 @@ class VariableSpec(Settings):
         for key in ("normal", "plausible", "valid", "ricu_valid"):
             if (limits := getattr(self, key)) and not limits[0] <= limits[1]:
                 raise ValueError(f"'{key}' is a range: give its low end first.")
-        ways = [key for key in ("items", "sum_of", "sql") if getattr(self, key)]
+        ways = [key for key in ("items", "sum_of", "sql", "score") if getattr(self, key)]
         if len(ways) > 1:
             raise ValueError(f"give only one of '{ways[0]}' and '{ways[1]}'. '{ways[0]}: null' drops an inherited one.")
         for key in ("tables", "datasets", "hindsight"):
@@ -145,7 +147,7 @@ def is_free(name: str) -> bool:
 def _refusal(name: str, spec: VariableSpec) -> str | None:
     if name in BUNDLED:
         is_sum = name == "norepinephrine_equivalent"
-        if spec.sql or bool(spec.sum_of) != is_sum or bool(spec.span) != (name in SPANS):
+        if spec.sql or spec.score or bool(spec.sum_of) != is_sum or bool(spec.span) != (name in SPANS):
             return f"the bundled {name} cannot change its 'span', or whether it has 'sql' or 'sum_of'"
     elif not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         return "a variable's name is a column in SQL, so it has only lower-case letters, digits and '_'"
@@ -155,7 +157,7 @@ def _refusal(name: str, spec: VariableSpec) -> str | None:
 
 
 @cache
-def _read(name: str, working_directory: Path) -> VariableSpec:
+def _read(name: str, working_directory: str) -> VariableSpec:
     spec = load_named(VariableSpec, "variables", name, "a variable")
     if refusal := _refusal(name, spec):
         raise InputError(f"{file_of(name)}: {refusal}. Give the file another name.")
@@ -163,12 +165,12 @@ def _read(name: str, working_directory: Path) -> VariableSpec:
 
 
 @cache
-def _names(working_directory: Path) -> tuple[str, ...]:
+def _names(working_directory: str) -> tuple[str, ...]:
     return tuple(sorted(named_files("variables")))
 
 
 # Enough to tell whether another file may name a variable. Any job may read these keys of any variable.
-_OUTLINE = ("span", "sql", "sum_of")
+_OUTLINE = ("span", "sql", "sum_of", "score")
 _handed: list[dict[str, VariableSpec]] = []  # while a job runs
 
 
@@ -225,15 +227,15 @@ class Variables(Mapping[str, VariableSpec]):
 
     @property
     def _names(self) -> Sequence[str]:
-        return _names(Path.cwd()) if self._given is None else self._given
+        return _names(os.getcwd()) if self._given is None else self._given
 
     def __getitem__(self, name: str) -> VariableSpec:
         if name not in self:
             raise KeyError(name)
         if not _handed:
-            return _read(name, Path.cwd())
+            return _read(name, os.getcwd())
         if name not in _handed[-1]:
-            _handed[-1][name] = _with_only(_read(name, Path.cwd()).model_dump(include=set(_OUTLINE)))
+            _handed[-1][name] = _with_only(_read(name, os.getcwd()).model_dump(include=set(_OUTLINE)))
         return _handed[-1][name]
 
     def __contains__(self, name: object) -> bool:
@@ -290,13 +292,19 @@ def named_by(sql: str) -> list[str]:
 
 
 @cache
-def _needs(name: str, working_directory: Path) -> tuple[str, ...]:
+def _needs(name: str, working_directory: str) -> tuple[str, ...]:
     return tuple(other for other in named_by(VARIABLES[name].sql or "") if other != name)
+
+
+def read_again() -> None:
+    """For a process that plans again after variables' files have changed."""
+    for remembered in (_read, _names, _needs):
+        remembered.cache_clear()
 
 
 def needs(name: str) -> tuple[str, ...]:
     """The others that its SQL reads."""
-    return _needs(name, Path.cwd())
+    return _needs(name, os.getcwd())
 
 
 def with_needs(names: Iterable[str]) -> list[str]:
@@ -312,14 +320,19 @@ def is_checked(name: str) -> bool:
     return not any(VARIABLES[each].hindsight or VARIABLES[each].tables for each in with_needs([name]))
 
 
+def _is_offered(name: str) -> bool:
+    """To `all` and `available`. A score adds nothing that its parts lack, so it is an input only by its name."""
+    return is_checked(name) and not (name in VARIABLES and VARIABLES[name].score)
+
+
 def choose(choice: Choice, named_in: object, available: Iterable[str] = BEYOND_PULSE) -> tuple[str, ...]:
     """The names that a `variables` key stands for: PULSE's hourly ones in their order, the others, the static ones."""
     if choice == ["pulse"]:
         return PULSE
     known = ["pulse", *VARIABLES, *STATIC]
-    wanted = set(filter(is_checked, known) if choice == "all" else choice)
+    wanted = set(filter(_is_offered, known) if choice == "all" else choice)
     if "available" in wanted:
-        wanted = wanted - {"available"} | {"pulse", *filter(is_checked, available)}
+        wanted = wanted - {"available"} | {"pulse", *filter(_is_offered, available)}
     if unknown := wanted.difference(known):
         name = min(unknown)
         raise InputError(

@@ -83,6 +83,22 @@ def _strings(node: Node) -> list[str]:
     return [each.get("text", "") for each in literals if each.get("kind") == "STRING"]
 
 
+def _results(expression: Node) -> list[Node]:
+    if expression.get("class") != "CASE":
+        return [expression]
+    branches = [*(check["then_expr"] for check in expression["case_checks"]), expression["else_expr"]]
+    return [each for branch in branches for each in _results(branch)]
+
+
+def words_given(sql: str, column: str) -> list[str] | None:
+    """All the words that a query's column can hold, if it spells them out. None where they come from elsewhere."""
+    named = [each for each in tree(sql).get("select_list", []) if each.get("alias", "").lower() == column]
+    results = [each for expression in named for each in _results(expression)]
+    if not results or any(each.get("class") != "CONSTANT" for each in results):
+        return None
+    return [word for each in results for word in _strings(each)]
+
+
 def _one_for_each_item(test: Node) -> list[Node]:
     """So that a misspelt name shows, though the others in its list are right."""
     if test.get("type") in _LISTS:

@@ -51,6 +51,12 @@ SAMPLES: Columns = {
     "order": pl.Int64,
     "onset_hour": pl.Int32,
 }
+# The `label` of a number is a Float64. A time to an event adds the hours from the end of the sample's hour until the
+# first event or the censoring, and which it was. Its `label` says whether the event was seen by the last horizon.
+FOLLOW_UP: Columns = {"time_hours": pl.Float64, "event": pl.Int8}
+CENSORED = 0
+EVENT = 1
+COMPETING = 2
 
 # data/{dataset}/{task}/pool.parquet for MIMIC-DOS, sorted by KEY.
 DOS_POOL: Columns = {
@@ -78,3 +84,7 @@ PREDICTIONS: Columns = {
     "claims": pl.Int32,
     "unsupported_claims": pl.Int32,
 }
+# Predictions of a number add these, with a 90% interval, and have no probability and no decision.
+NUMBER_PREDICTIONS: Columns = dict.fromkeys(("prediction", "prediction_low", "prediction_high"), pl.Float64)
+# Those of a time to an event have a row for each horizon. Its `probability` is the cumulative incidence.
+HORIZON = "horizon_hours"

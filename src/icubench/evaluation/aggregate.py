@@ -1,7 +1,7 @@
 """All results as the tables under results/tables/, the leaderboard first."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,9 @@ import polars as pl
 
 from icubench.core import paths
 from icubench.core.files import atomic, read_json, write_json
+from icubench.core.schemas import HORIZON
 from icubench.core.tables import write_csv
-from icubench.evaluation import comparison, notes, published, subgroups
+from icubench.evaluation import comparison, notes, numbers, published, subgroups
 from icubench.evaluation.results import CELL, ENTRY, Result, read_results
 from icubench.specs.evaluation import AggregateSpec
 
@@ -20,9 +21,20 @@ def _with_intervals(*names: str) -> list[str]:
 
 
 LEADERBOARD = [
-    *("task", "dataset", "protocol", "trained_on", "model", "method", "test_set", "status", "n", "positives"),
-    *("valid_rate", *_with_intervals("auroc"), "auprc", "mcc", "auprc_low", "auprc_high", "mcc_low", "mcc_high"),
-    *("data", "source", "history", "patients", "positive_patients", "draws", "ranked_by", "rank", "tier"),
+    *("task", "dataset", "model", "method", "trained_on", "test_set", "rank", "tier", "ranked_by"),
+    *(*_with_intervals("score"), "n", "positives", "status", "notes"),
+    *(
+        "protocol",
+        "valid_rate",
+        *_with_intervals("auroc"),
+        "auprc",
+        "mcc",
+        "auprc_low",
+        "auprc_high",
+        "mcc_low",
+        "mcc_high",
+    ),
+    *("data", "source", "history", "patients", "positive_patients", "draws"),
     *_with_intervals("vs_best", "vs_baseline", "mcc_at_half", "brier", "calibration_error"),
     *_with_intervals("tpr", "tnr", "balanced_accuracy", "g_mean"),
     *("threshold", "collapsed", "auroc_sd", "auprc_sd", "mcc_sd", "seeds", "auroc_seed_mean", "auroc_seed_sd"),
@@ -30,7 +42,7 @@ LEADERBOARD = [
     *("disagreement_rate", "pulse_score", "claims", "unsupported_share"),
     *("onsets", "onsets_caught", "lead_hours", "false_alarms_per_day"),
     *("calls_per_sample", "tokens_per_sample", "seconds_per_sample", "cost_per_sample", "answered_by"),
-    *("local_labels", "notes", "folds", "auroc_fold_mean", "prevalence", "prevalence_weighted"),
+    *("local_labels", "folds", "auroc_fold_mean", "prevalence", "prevalence_weighted"),
     *_with_intervals(*(f"{name}_weighted" for name in ("auroc", "auprc", "mcc", "brier", "calibration_error"))),
     *(f"{name}_pulse_rule" for name in ("auroc", "auroc_sd", "auprc", "mcc", "pulse_score")),
     *(*_with_intervals("utility", "min_se_ppv"), "sees_hour"),
@@ -81,10 +93,36 @@ COLUMNS = {
     "provenance": [*_ROW, "source", "data_version", "protocol", "seed", "key", "code", "packages", "settings"],
 }
 
+# What a table gains where a task of the type ran, and the column that it follows.
+_OF_NUMBERS = {
+    "leaderboard": ("notes", ["unit", *_with_intervals(*numbers.METRICS), "mae_sd", "mae_valid"]),
+    "importance": ("auroc", ["mae"]),
+    "subgroups": (
+        "reference",
+        _with_intervals(*(name + end for end in ("", "_difference") for name in numbers.OF_SUBGROUPS)),
+    ),
+}
+_OF_TIMES = {
+    "leaderboard": ("notes", [HORIZON, "censored", *_with_intervals("c_index")]),
+    **dict.fromkeys(
+        ("comparisons", "decision_curve", "importance", "subgroups", "confusion", "provenance"), ("test_set", [HORIZON])
+    ),
+}
+
+
+def columns_of(table: str, types: Collection[str]) -> list[str]:
+    columns = list(COLUMNS[table])
+    for task_type, added in (("number", _OF_NUMBERS), ("time_to_event", _OF_TIMES)):
+        if task_type in types and table in added:
+            after, names = added[table]
+            place = columns.index(after) + 1
+            columns[place:place] = names
+    return columns
+
 
 def _provenance(result: Result) -> dict[str, Any]:
     described = paths.at(paths.ABOUT_DATASET, dataset=result.row["dataset"])
-    return result.fields((*_ROW, "protocol", "source")) | {
+    return result.fields((*_ROW, HORIZON, "protocol", "source")) | {
         "data_version": str(read_json(described)["version"]) if described.exists() else None,
         **{name: result.about.get(name) for name in ("seed", "key", "code")},
         **{name: json.dumps(result.about.get(name, {}), sort_keys=True) for name in ("packages", "settings")},
@@ -96,7 +134,8 @@ def _importance(result: Result) -> list[dict[str, Any]]:
     planned = result.planned
     if not planned.importance or result.row["test_set"] != planned.test_sets[0]:
         return []
-    return [result.fields() | row for row in read_json(Path(planned.importance))["variables"]]
+    rows = read_json(Path(planned.importance))["variables"]
+    return [result.fields() | row for row in rows if row.get(HORIZON) == result.row[HORIZON]]
 
 
 def _table(rows: list[dict[str, Any]], columns: list[str]) -> pl.DataFrame:
@@ -116,9 +155,7 @@ def write_tables(manifest: AggregateSpec, folder: Path, seeds: Sequence[Path] = 
     cells = comparison.by_cell(results)
     for members in cells.values():
         comparison.rank(members)
-    results.sort(
-        key=lambda each: (*each.fields(CELL).values(), each.row.get("rank", 1e9), *each.fields(ENTRY).values())
-    )
+    results.sort(key=lambda each: (*each.cell, each.row.get("rank", 1e9), *each.fields(ENTRY).values()))
     curves, crossings = comparison.day_zero(manifest.day_zero, cells, sharing)
     tables = {
         "leaderboard": [result.row for result in results],
@@ -136,8 +173,9 @@ def write_tables(manifest: AggregateSpec, folder: Path, seeds: Sequence[Path] = 
         "notes": [*notes.of_jobs(jobs), *notes.of_sharing(sharing)],
         "provenance": [_provenance(result) for result in results if result.about],
     }
+    types = {row.type for row in manifest.rows}
     with atomic(folder) as partial:
         for name, rows in tables.items():
-            write_csv(partial / f"{name}.csv", _table(rows, COLUMNS[name]))
+            write_csv(partial / f"{name}.csv", _table(rows, columns_of(name, types)))
         bins = [result.fields() | {"bins": result.detail["bins"]} for result in results if "bins" in result.detail]
         write_json(partial / "score_bins.json", bins)

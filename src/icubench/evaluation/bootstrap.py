@@ -4,7 +4,8 @@ A resample is a count for each patient, so every metric is a function of a few p
 The samples are sorted and summed once; each resample then costs one sparse product.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -177,7 +178,11 @@ def _from_ranking(
     return result
 
 
-def resample(scored: list[Scored], patients: int, resamples: int, seed: int) -> Draws:
+class Resampled(Protocol):
+    def metrics(self, counts: np.ndarray) -> Draws: ...
+
+
+def resample(scored: Sequence[Resampled], patients: int, resamples: int, seed: int) -> Draws:
     """Each metric as [set, draw], with the same resamples of patients for all sets."""
     chunks = [[each.metrics(counts) for each in scored] for counts in patient_counts(patients, resamples, seed)]
     return {name: np.hstack([[each[name] for each in chunk] for chunk in chunks]) for name in chunks[0][0]}

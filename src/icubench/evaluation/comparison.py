@@ -10,23 +10,24 @@ import numpy as np
 
 from icubench.core.errors import InputError
 from icubench.core.files import read_json
+from icubench.core.schemas import HORIZON
 from icubench.evaluation.intervals import FEW_CASES, estimate, is_few, simultaneous_margins
-from icubench.evaluation.results import CELL, ENTRY, Result
+from icubench.evaluation.results import ENTRY, Result
 from icubench.specs.evaluation import Curve
 
 Row = dict[str, Any]
 
 
 def by_cell(results: list[Result]) -> dict[tuple[str, ...], list[Result]]:
-    """The scored results of each task, dataset and test set, best first."""
+    """The scored results of each task, dataset, test set and horizon, best first."""
     cells = defaultdict(list)
     for result in results:
         if result.draws(result.ranked_by) is not None:
-            cells[tuple(result.fields(CELL).values())].append(result)
+            cells[result.cell].append(result)
     for cell, members in cells.items():
         if len({member.detail["identity"] for member in members}) > 1:
             raise InputError(f"The rows of {cell} hold different samples. Delete results/metrics and run again.")
-        members.sort(key=lambda member: (-round(member.row[member.ranked_by], 9), *member.fields(ENTRY).values()))
+        members.sort(key=lambda each: (-each.sign * round(each.row[each.ranked_by], 9), *each.fields(ENTRY).values()))
     return dict(cells)
 
 
@@ -60,20 +61,24 @@ def rank(members: list[Result]) -> None:
     """
     metric = members[0].ranked_by
     margins = _margins(members)
+    sign = members[0].sign
     leader = 0
     tier = 1
     # Recalibration keeps the order of the scores, so by these metrics such a row takes no place of its own.
     by_order = metric in ("auroc", "auprc")
     rivals = [each for each in members if not (by_order and each.row["method"].endswith("recalibrated"))]
     for place, member in enumerate(members):
-        if _is_above_zero(_simultaneous("gap", members, margins, leader, place)["gap_low"]):
+        higher, lower = (leader, place)[::sign]
+        if _is_above_zero(_simultaneous("gap", members, margins, higher, lower)["gap_low"]):
             leader = place
             tier = tier + 1
-        better = sum(other.row[metric] > member.row[metric] + 1e-9 for other in rivals)
+        better = sum(sign * (other.row[metric] - member.row[metric]) > 1e-9 for other in rivals)
         member.row |= {"ranked_by": metric, "rank": better + 1, "tier": tier}
+        member.row |= {f"score{end}": member.row[metric + end] for end in ("", "_low", "_high")}
         member.row |= _simultaneous("vs_best", members, margins, place, 0)
         if is_few(member.cases):
-            member.add_note(f"no leader: a class has fewer than {FEW_CASES} test patients")
+            whole = "the test set" if member.planned.type == "number" else "a class"
+            member.add_note(f"no leader: {whole} has fewer than {FEW_CASES} test patients")
         wanted = {"trained_on": member.row["trained_on"], "model": member.planned.baseline, "method": "supervised"}
         for baseline in (other for other in members if other.fields(ENTRY) == wanted):
             member.row |= _difference("vs_baseline", member, baseline, metric)
@@ -99,7 +104,7 @@ def summary(ranked: list[Row]) -> list[Row]:
         for row in ranked:
             is_local = row["trained_on"] in (row["dataset"], "none") and not row["method"].endswith("recalibrated")
             if row["test_set"] == test_set and is_local and row.get("auroc") is not None:
-                scores[row["model"], row["method"]][row["task"], row["dataset"]] = row["auroc"]
+                scores[row["model"], row["method"]][row["task"], row["dataset"], row.get(HORIZON)] = row["auroc"]
         shared = sorted(set.intersection(*map(set, scores.values()))) if scores else []
         table = np.array([[own[cell] for cell in shared] for own in scores.values()])
         for (model, method), own in zip(scores, table, strict=True):

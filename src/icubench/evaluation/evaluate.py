@@ -1,7 +1,8 @@
 """One predictions file against the labels: every figure of its leaderboard rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,15 @@ import polars as pl
 from icubench.config.evaluation import Measures
 from icubench.core.errors import InputError
 from icubench.core.files import read_json, write_json
-from icubench.core.schemas import KEY
-from icubench.evaluation import details
+from icubench.core.schemas import HORIZON, KEY
+from icubench.evaluation import details, numbers, times
 from icubench.evaluation.benefit import decision_curve
-from icubench.evaluation.bootstrap import Draws
+from icubench.evaluation.bootstrap import Draws, resample
 from icubench.evaluation.intervals import estimate, mean_of_defined, stored
 from icubench.evaluation.subgroups import read_groups, subgroups
 from icubench.evaluation.testsets import TestSet
 from icubench.inputs.cohort import Cohort
+from icubench.inputs.follow_up import FollowUp
 from icubench.inputs.utility import alarm_gain
 from icubench.methods.calibration import Calibration
 from icubench.predictions import read_about, read_predictions
@@ -51,7 +53,7 @@ def _answers(rows: pl.DataFrame) -> tuple[np.ndarray | None, np.ndarray]:
 
 def _with_gains(rows: pl.DataFrame, cohort: Cohort) -> pl.DataFrame:
     """Utility is given for every hourly task whose onsets are known."""
-    if cohort.once or not cohort.traits.has_series or "gain" in rows.columns:
+    if cohort.once or cohort.horizons or not cohort.traits.has_series or "gain" in rows.columns:
         return rows
     gains = cohort.table.select(*KEY, gain=alarm_gain(None))
     return rows if gains["gain"].has_nulls() else rows.join(gains, on=KEY, how="left", maintain_order="left")
@@ -154,11 +156,11 @@ def _weighted(test: TestSet, rows: pl.DataFrame, fixed: Fixed, resamples: int, s
 
 def _over_folds(test: TestSet, rows: pl.DataFrame) -> dict[str, Any]:
     """The spread of the folds' own scores. A fold whose test rows hold one class has none."""
-    parts = [part["index"].to_numpy() for part in rows.select("fold").with_row_index().partition_by("fold")]
-    by_fold = replace(test, parts=parts).resample(*_answers(rows), 0, 0, ranking_only=True)
+    folds = test.by_fold()
+    by_fold = folds.resample(*_answers(rows), 0, 0, ranking_only=True)
     row = {f"{name}_sd": _spread(by_fold[name]) for name in WITH_SPREAD if name in by_fold}
     mean = estimate("auroc", mean_of_defined(by_fold["auroc"]))["auroc"] if "auroc" in by_fold else None
-    return row | {"folds": len(parts), "auroc_fold_mean": mean}
+    return row | {"folds": len(folds.parts), "auroc_fold_mean": mean}
 
 
 def _decisions_at_half(rows: pl.DataFrame) -> np.ndarray:
@@ -195,58 +197,122 @@ def _figures(
     return {"row": row, "draws": paired, "cases": cases["auroc"]}
 
 
-def _evaluate_set(
-    predictions: pl.DataFrame,
-    about: dict[str, Any],
-    cohort: Cohort,
-    name: str,
-    resamples: int,
-    seed: int,
-    measures: Measures,
-) -> dict[str, Any]:
-    test = TestSet.of(cohort, name)
-    fixed = (measures.specificity, measures.alarm_rate)
-    status = about.get("status", "ok")
+def _sizes(test: TestSet) -> dict[str, Any]:
+    return {"n": len(test.rows), "patients": test.patients, "draws": len(test.parts)}
+
+
+def _sizes_of_classes(test: TestSet) -> dict[str, Any]:
     negative_patients, positive_patients = test.patients_by_class()
-    size = {
-        "n": len(test.rows),
+    return _sizes(test) | {
         "positives": int(test.rows["label"].sum()),
-        "patients": test.patients,
         "positive_patients": positive_patients,
         "negative_patients": negative_patients,
-        "draws": len(test.parts),
         "prevalence": float(test.shares @ test.labels) if test.weights else test.rows["label"].mean(),
     }
-    if status != "ok" or test.rows.is_empty():
-        return {"row": size | {"status": status if status != "ok" else "the test set is empty"}}
-    rows = test.rows.join(predictions, on=KEY, how="left", maintain_order="left", validate="1:1")
-    if rows["status"].has_nulls():
-        raise InputError(f"{rows['status'].null_count()} samples of test set '{name}' have no prediction. Rerun them.")
-    by_threshold = pl.lit("threshold" in about)
-    rows = rows.with_columns(valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(about))
-    result = _figures(test, _with_gains(rows, cohort), cohort.metric, fixed, resamples, seed)
-    result["row"] |= size
-    result["identity"] = test.identity
-    probability, decision = _answers(rows)
-    result["confusion"] = test.confusion(decision)
-    weighted = test
-    if name == "small":
-        whole = cohort.rows("test")
-        weighted = test.weighted_like(whole)
-        result["row"] |= _weighted(weighted, rows, fixed, resamples, seed)
-        result["row"]["prevalence_weighted"] = whole["label"].mean()
-    if rows["valid"].any() and rows["label"].n_unique() == 2:
-        groups = read_groups(cohort.folder / "stays.parquet", measures.subgroups)
-        result["subgroups"] = subgroups(test, groups, probability, decision, resamples, seed)
-        result["decision_curve"] = decision_curve(weighted, probability, decision)
-        if probability is not None:
-            result["bins"] = details.score_bins(test, weighted, probability, decision)
-            result["confusion"]["fewest_at_half"] = min(test.confusion(_decisions_at_half(rows)).values())
-    if name == "full" and cohort.has_folds:
-        result["row"] |= _over_folds(test, rows)
-    if name in ("full", "all") and not cohort.once and cohort.table["onset_hour"].is_not_null().any():
-        result["row"] |= details.alarms(rows.with_columns(alarm=decision == 1))
-    return result
+
+
+@dataclass(frozen=True)
+class _Evaluation:
+    """Of one predictions file on one test set."""
+
+    predictions: pl.DataFrame
+    about: dict[str, Any]
+    cohort: Cohort
+    name: str
+    resamples: int
+    seed: int
+    measures: Measures
+
+    @cached_property
+    def _groups(self) -> pl.DataFrame:
+        return read_groups(self.cohort.folder / "stays.parquet", self.measures.subgroups)
+
+    def _obstacle(self, test: TestSet) -> str | None:
+        if (status := self.about.get("status", "ok")) != "ok":
+            return str(status)
+        return "the test set is empty" if test.rows.is_empty() else None
+
+    def _rows(self, test: TestSet) -> pl.DataFrame:
+        rows = test.rows.join(self.predictions, on=KEY, how="left", maintain_order="left", validate="1:1")
+        if lacking := rows["status"].null_count():
+            raise InputError(f"{lacking} samples of test set '{self.name}' have no prediction. Rerun them.")
+        by_threshold = pl.lit("threshold" in self.about)
+        return rows.with_columns(
+            valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(self.about)
+        )
+
+    def _of_classes(self, test: TestSet, weighted: TestSet, whole_prevalence: Any) -> dict[str, Any]:
+        """`weighted` stands for the whole split, where `test` is a draw from it."""
+        if obstacle := self._obstacle(test):
+            return {"row": _sizes_of_classes(test) | {"status": obstacle}}
+        cohort = self.cohort
+        fixed = (self.measures.specificity, self.measures.alarm_rate)
+        rows = self._rows(test)
+        result = _figures(test, _with_gains(rows, cohort), cohort.metric, fixed, self.resamples, self.seed)
+        result["row"] |= _sizes_of_classes(test) | {"threshold": self.about.get("threshold")}
+        result["identity"] = test.identity
+        probability, decision = _answers(rows)
+        result["confusion"] = test.confusion(decision)
+        if self.name == "small":
+            result["row"] |= _weighted(weighted, rows, fixed, self.resamples, self.seed)
+            result["row"]["prevalence_weighted"] = whole_prevalence
+        if rows["valid"].any() and rows["label"].n_unique() == 2:
+            result["subgroups"] = subgroups(test, self._groups, probability, decision, self.resamples, self.seed)
+            result["decision_curve"] = decision_curve(weighted, probability, decision)
+            if probability is not None:
+                result["bins"] = details.score_bins(test, weighted, probability, decision)
+                result["confusion"]["fewest_at_half"] = min(test.confusion(_decisions_at_half(rows)).values())
+        if self.name == "full" and cohort.has_folds:
+            result["row"] |= _over_folds(test, rows)
+        if self.name in ("full", "all") and not cohort.once and cohort.table["onset_hour"].is_not_null().any():
+            result["row"] |= details.alarms(rows.with_columns(alarm=decision == 1))
+        return result
+
+    def _of_number(self, test: TestSet) -> dict[str, Any]:
+        if obstacle := self._obstacle(test):
+            return {"row": _sizes(test) | {"status": obstacle}}
+        rows = self._rows(test)
+        result = numbers.figures(test, rows, self._groups, self.resamples, self.seed)
+        result["row"] |= _sizes(test) | _usage(rows)
+        return result | {"identity": test.identity}
+
+    def _at_horizon(self, test: TestSet, weighted: TestSet, whole: FollowUp, horizon: int) -> dict[str, Any]:
+        """The figures of a binary task, on the samples whose outcome is known by then, and those of a time."""
+        about = dict(self.about)
+        if "thresholds" in about:
+            about["threshold"] = about["thresholds"][self.cohort.horizons.index(horizon)]
+        if not (self._obstacle(test) or whole.reaches(horizon)):
+            about["status"] = "no test stay is followed up to this horizon"
+        own = replace(self, about=about)
+        if not own._obstacle(test):
+            own = replace(own, predictions=self.predictions.filter(pl.col(HORIZON) == horizon))
+        known = test.at_horizon(horizon, whole)
+        stands_for_all = known if weighted is test else weighted.at_horizon(horizon, whole)
+        prevalence = float(whole.incidence(np.array(horizon))) if len(test.rows) else None
+        result = own._of_classes(known, stands_for_all, prevalence)
+        result["row"] |= {"n": len(test.rows), "censored": len(test.rows) - len(known.rows)}
+        if "bins" not in result:
+            return result
+        follow_up = replace(FollowUp.of(test.rows), drawn_from=whole)
+        risk, _ = _answers(own._rows(test).with_columns(label=follow_up.labels(horizon)))
+        if risk is not None:
+            concordance = times.Concordance(test, follow_up, risk, horizon)
+            draws = resample([concordance], test.patients, self.resamples, self.seed)["c_index"][0]
+            result["row"] |= estimate("c_index", draws, result["cases"])
+            if self.name != "small" and horizon == self.cohort.horizons[-1]:
+                result["bins"]["incidence"] = times.incidence_by_risk(test, risk, horizon)
+        return result
+
+    def result(self) -> dict[str, Any]:
+        test = TestSet.of(self.cohort, self.name)
+        if self.cohort.type == "number":
+            return self._of_number(test)
+        whole = self.cohort.rows("test") if self.name == "small" else test.rows
+        weighted = test.weighted_like(whole) if self.name == "small" and len(test.rows) else test
+        if self.cohort.type == "binary":
+            return self._of_classes(test, weighted, whole["label"].mean())
+        follow_up = FollowUp.of(whole)
+        return {str(each): self._at_horizon(test, weighted, follow_up, each) for each in self.cohort.horizons}
 
 
 def evaluate(
@@ -254,7 +320,9 @@ def evaluate(
 ) -> dict[str, Any]:
     about = read_about(path)
     predictions = read_predictions(path)
-    sets = {name: _evaluate_set(predictions, about, cohort, name, resamples, seed, measures) for name in test_sets}
+    sets = {
+        name: _Evaluation(predictions, about, cohort, name, resamples, seed, measures).result() for name in test_sets
+    }
     described = cohort.folder / cohort.task / "split.json"
     about["notes"] = [*about.get("notes", []), *(read_json(described).get("notes", []) if described.exists() else [])]
     return {"about": about, "sets": sets}

@@ -6,15 +6,22 @@ from pathlib import Path
 
 from icubench.config.traits import MAIN_TEST_SETS
 from icubench.core.files import write_text
+from icubench.core.schemas import HORIZON
 
 TOP = 3
 MOST_WARNINGS = 30
 Row = dict[str, str]
 
 
+def at_horizon(task: str, hours: object) -> str:
+    """For readers, to whom each horizon is a task of its own."""
+    return f"{task} at {hours} h"
+
+
 def _read(path: Path) -> list[Row]:
     with path.open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream))
+        rows = list(csv.DictReader(stream))
+    return [row | {"task": at_horizon(row["task"], row[HORIZON])} if row.get(HORIZON) else row for row in rows]
 
 
 def warnings(notes: Path) -> list[str]:

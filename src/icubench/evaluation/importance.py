@@ -1,4 +1,4 @@
-"""How much a fitted model leans on each variable: the AUROC that it loses when held-out stays swap that variable.
+"""How much a fitted model leans on each variable: the score that it loses when held-out stays swap that variable.
 
 The swap is made in the hourly arrays, below every model's own features, so it serves any kind of model.
 """
@@ -12,12 +12,15 @@ import numpy as np
 import polars as pl
 
 from icubench.core.files import write_json
-from icubench.core.schemas import KEY
+from icubench.core.schemas import HORIZON, KEY
 from icubench.core.variables import DOS_FEATURES, DOS_RASS_PARTS
-from icubench.evaluation.bootstrap import Scored, resample
+from icubench.evaluation.bootstrap import Resampled, Scored, resample
 from icubench.evaluation.intervals import estimate
+from icubench.evaluation.numbers import Errors
 from icubench.inputs.arrays import Arrays, Taken
 from icubench.inputs.cohort import Cohort
+from icubench.inputs.draws import with_classes
+from icubench.inputs.follow_up import FollowUp
 from icubench.inputs.samples import DosSamples, HourlySamples, Samples
 from icubench.methods.fitted import FittedModel, load_for
 from icubench.specs.evaluation import ImportanceSpec
@@ -75,7 +78,7 @@ def _swaps_of_facts(samples: DosSamples, seed: int) -> Iterator[tuple[str, Sampl
 
 def held_out_rows(cohort: Cohort, stays: int, seed: int) -> pl.DataFrame:
     """Up to so many test stays, half of them with the outcome. `weight` is how many samples each row stands for."""
-    rows = cohort.rows("test").sample(fraction=1, shuffle=True, seed=seed)
+    rows = with_classes(cohort.rows("test").with_columns(outcome="label")).sample(fraction=1, shuffle=True, seed=seed)
     is_case = pl.col("is_case")
     place = pl.int_range(pl.len())
     drawn = rows.group_by("stay_id").agg(is_case=pl.col("label").max()).sort("stay_id")
@@ -86,13 +89,46 @@ def held_out_rows(cohort: Cohort, stays: int, seed: int) -> pl.DataFrame:
     own = pl.len().over("stay_id", "label")
     rows = rows.join(drawn, on="stay_id", maintain_order="left")
     rows = rows.with_columns(weight=pl.col("weight") * own / own.clip(upper_bound=SAMPLES_PER_STAY))
-    return rows.filter(place.over("stay_id", "label") < SAMPLES_PER_STAY).sort(KEY)
+    return rows.filter(place.over("stay_id", "label") < SAMPLES_PER_STAY).with_columns(label="outcome").sort(KEY)
+
+
+def _losses(rows: pl.DataFrame, predictions: dict[str, np.ndarray], is_number: bool, seed: int) -> list[dict[str, Any]]:
+    """The first of `predictions` is from the samples as they are. Empty where the metric is not defined."""
+    label = rows["label"].to_numpy()
+    weight = rows["weight"].to_numpy()
+    patient = rows["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1
+    patients = int(patient.max(initial=-1)) + 1
+    fold = rows["fold"].to_numpy() if "fold" in rows.columns else None
+    size: dict[str, Any] = {"n": len(rows), "patients": patients}
+    cases = patients
+    if not is_number:
+        negative, positive = (len(np.unique(patient[label == side])) for side in (0, 1))
+        size |= {"positive_patients": positive, "negative_patients": negative}
+        cases = min(negative, positive)
+    if not cases:
+        return []
+
+    def scored(values: np.ndarray) -> Resampled:
+        if is_number:
+            return Errors(patient, patients, label, values, weight)
+        return Scored(patient, patients, label, values, ranking_only=True, weight=weight, fold=fold)
+
+    metric = "mae" if is_number else "auroc"
+    before, *after = resample(list(map(scored, predictions.values())), patients, RESAMPLES, seed)[metric]
+    if np.isnan(before[0]):
+        return []
+    size[metric] = float(before[0])
+    table = [
+        {"variable": name, **estimate("importance", own - before if is_number else before - own, cases), **size}
+        for name, own in zip(list(predictions)[1:], after, strict=True)
+    ]
+    return sorted(table, key=lambda row: -round(row["importance"], 9))
 
 
 def importance(
     model_for: Callable[[Cohort], FittedModel], cohort: Cohort, stays: int, seed: int
 ) -> list[dict[str, Any]]:
-    """The most important variable first. Each fold's model scores its own rows. Empty where AUROC is not defined."""
+    """The most important variable first, at each horizon if there are some. Each fold's model scores its own rows."""
     rows = held_out_rows(cohort, stays, seed)
     if rows["label"].n_unique() < 2:
         return []
@@ -103,32 +139,26 @@ def importance(
     ]
     if any(fitted.status != "ok" for fitted, _ in parts):
         return []
-    label = rows["label"].to_numpy()
-    weight = rows["weight"].to_numpy()
-    patient = rows["patient_id"].rank("dense").to_numpy().astype(np.int64) - 1
-    patients = int(patient.max()) + 1
-    fold = rows["fold"].to_numpy() if cohort.has_folds else None
 
-    def scored(given: Samples) -> Scored:
-        probability = np.empty(len(rows))
+    def predicted(given: Samples) -> np.ndarray:
+        values = np.empty((len(rows), len(cohort.horizons)) if cohort.horizons else len(rows))
         for fitted, at in parts:
-            probability[at] = fitted.predict(given.take(at))
-        return Scored(patient, patients, label, probability, ranking_only=True, weight=weight, fold=fold)
+            values[at] = fitted.predict(given.take(at))
+        return values
 
-    whole = scored(samples)
+    whole = predicted(samples)
     swaps = _swaps_of_facts(samples, seed) if isinstance(samples, DosSamples) else _swaps_of_series(samples, seed)
-    without = {name: whole if swapped is None else scored(swapped) for name, swapped in swaps}
-    before, *after = resample([whole, *without.values()], patients, RESAMPLES, seed)["auroc"]
-    negative, positive = (len(np.unique(patient[label == side])) for side in (0, 1))
-    if np.isnan(before[0]):
-        return []
-    size = {"auroc": float(before[0]), "n": len(rows), "patients": patients, "positive_patients": positive}
-    size["negative_patients"] = negative
-    table = [
-        {"variable": name, **estimate("importance", before - own, min(negative, positive)), **size}
-        for name, own in zip(without, after, strict=True)
-    ]
-    return sorted(table, key=lambda row: -round(row["importance"], 9))
+    predictions = {"": whole} | {name: whole if swapped is None else predicted(swapped) for name, swapped in swaps}
+    if not cohort.horizons:
+        return _losses(rows, predictions, cohort.type == "number", seed)
+    follow_up = replace(FollowUp.of(rows), drawn_from=FollowUp.of(cohort.rows("test")))
+    table = []
+    for column, horizon in enumerate(cohort.horizons):
+        is_known = follow_up.is_known(horizon)
+        known = rows.with_columns(label=follow_up.labels(horizon), weight=rows["weight"] * follow_up.weights(horizon))
+        own = {name: values[is_known, column] for name, values in predictions.items()}
+        table += [row | {HORIZON: horizon} for row in _losses(known.filter(is_known), own, False, seed)]
+    return table
 
 
 def write_importance(spec: ImportanceSpec, result: Path, threads: int) -> None:

@@ -12,7 +12,7 @@ from scipy.special import betaincinv, ndtr, ndtri, stdtrit
 TAIL = 0.025
 FEW_CASES = 10  # below this there is no leader, and no interval but a share's
 EXACT_BELOW = 30
-SHARES = ("auroc", "auprc", "tpr", "tnr", "balanced_accuracy", "g_mean", "min_se_ppv", "ppv")
+SHARES = ("auroc", "auprc", "tpr", "tnr", "balanced_accuracy", "g_mean", "min_se_ppv", "ppv", "c_index", "coverage")
 SHARES_AT_FIXED = ("sensitivity_at_specificity", "sensitivity_at_alarm_rate")
 Figures = dict[str, float | None]
 
@@ -55,7 +55,7 @@ def estimate(name: str, draws: np.ndarray, cases: int | None = None) -> Figures:
     # A perfect score is perfect in every resample, however few the patients.
     if is_share and cases and (cases < EXACT_BELOW or point in (0, 1)):
         # A patient's part in an AUROC is not all or nothing, which about halves its variance.
-        least, most = _exact(point, 2 * cases if name.startswith("auroc") else cases)
+        least, most = _exact(point, 2 * cases if name.startswith(("auroc", "c_index")) else cases)
         low = min(low, least)
         high = max(high, most)
     return {name: point, f"{name}_low": float(low), f"{name}_high": float(high)}

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from icubench.config.traits import traits_of
+from icubench.config.traits import LOWER_IS_BETTER, traits_of
 from icubench.core import paths
 from icubench.core.files import read_json
+from icubench.core.schemas import HORIZON
 from icubench.specs.evaluation import AggregateSpec, PlannedRow
 
 CELL = ("task", "dataset", "test_set")
@@ -24,12 +26,23 @@ class Result:
     about: dict[str, Any] = field(default_factory=dict)
     detail: dict[str, Any] = field(default_factory=dict)
 
-    def fields(self, names: tuple[str, ...] = CELL + ENTRY) -> dict[str, Any]:
-        return {name: self.row[name] for name in names}
+    def fields(self, names: tuple[str, ...] = (*CELL, HORIZON, *ENTRY)) -> dict[str, Any]:
+        return {name: self.row.get(name) for name in names}
+
+    @property
+    def cell(self) -> tuple[Any, ...]:
+        """What it shares with the rows that it is ranked against."""
+        cell = tuple(self.fields(CELL).values())
+        return (*cell, self.row[HORIZON]) if self.row.get(HORIZON) else cell
 
     @property
     def ranked_by(self) -> str:
-        return self.planned.metric or traits_of(self.planned.kind).metric
+        return self.planned.metric or traits_of(self.planned.kind, self.planned.type).metric
+
+    @property
+    def sign(self) -> int:
+        """Times this, a higher score is a better one."""
+        return -1 if self.ranked_by in LOWER_IS_BETTER else 1
 
     @property
     def origins(self) -> list[str]:
@@ -38,7 +51,7 @@ class Result:
 
     @property
     def cases(self) -> int | None:
-        """The test patients of the rarer class."""
+        """The test patients of the rarer class, or all those of a number."""
         return self.detail.get("cases")
 
     def add_note(self, note: str) -> None:
@@ -78,15 +91,15 @@ def read_results(manifest: AggregateSpec, seeds: Sequence[Path] = ()) -> list[Re
     results = []
     for planned in manifest.rows:
         metrics = read_json(Path(planned.metrics)) if planned.metrics else None
-        for name in planned.test_sets:
+        for name, horizon in product(planned.test_sets, planned.horizons or [None]):
             row = {key: getattr(planned, key) for key in ("task", "dataset", "protocol", *ENTRY, "data", "source")}
-            row |= {"test_set": name, "sees_hour": planned.sees_hour}
+            row |= {"test_set": name, "sees_hour": planned.sees_hour, HORIZON: horizon, "unit": planned.unit}
             if metrics is None:
                 results.append(Result(row | {"status": _failure(planned.logs)}, planned))
                 continue
             about = metrics["about"]
-            detail = metrics["sets"][name]
-            row |= detail["row"] | {"history": about.get("history"), "threshold": about.get("threshold")}
+            detail = metrics["sets"][name][str(horizon)] if horizon else metrics["sets"][name]
+            row |= {"history": about.get("history"), "threshold": about.get("threshold")} | detail["row"]
             row["answered_by"] = about.get("answered_by")
             notes = "; ".join([*planned.notes, *about.get("notes", [])]) or None
             row |= {"local_labels": metrics.get("local_labels"), "notes": notes}

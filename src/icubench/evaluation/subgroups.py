@@ -1,7 +1,7 @@
 """Each method's figures within the groups of a column of `stays`, and their contrasts with the largest group."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from icubench.core.errors import nearest
-from icubench.evaluation.bootstrap import resample
+from icubench.evaluation.bootstrap import Resampled, resample
 from icubench.evaluation.intervals import estimate, mean_of_defined
 from icubench.evaluation.testsets import TestSet
 
@@ -54,28 +54,31 @@ def read_groups(path: Path, columns: Sequence[str]) -> pl.DataFrame:
     return stays.select("stay_id", **groups)
 
 
-def subgroups(
-    test: TestSet, groups: pl.DataFrame, probability: np.ndarray | None, decision: np.ndarray, resamples: int, seed: int
+def by_group(
+    test: TestSet,
+    groups: pl.DataFrame,
+    scored: Callable[[np.ndarray], Sequence[Resampled]],
+    described: Callable[[np.ndarray], tuple[dict[str, Any], Mapping[str, int]]],
+    metrics: Sequence[str],
+    resamples: int,
+    seed: int,
 ) -> list[dict[str, Any]]:
+    """Of a group's mask, `scored` gives each part's answers, and `described` its sizes and each metric's cases."""
     people = test.rows.select("stay_id").join(groups, on="stay_id", how="left", maintain_order="left").drop("stay_id")
     members = {(each.name, group): (each == group).to_numpy() for each in people for group in each.unique().sort()}
     if not members:
         return []
     # One pass over the resamples serves all groups, which also pairs them.
-    scored = [each for member in members.values() for each in test.scored(probability, decision, only=member)]
-    by_part = resample(scored, test.patients, resamples, seed)
+    by_part = resample([each for member in members.values() for each in scored(member)], test.patients, resamples, seed)
     draws = {
         name: dict(zip(members, map(mean_of_defined, np.split(by_part[name], len(members))), strict=True))
-        for name in METRICS
+        for name in metrics
         if name in by_part
     }
-    label = test.rows["label"].to_numpy()
     rows = {}
-    cases = {key: test.cases(decision, member) for key, member in members.items()}
+    cases = {}
     for key, member in members.items():
-        size = {"n": int(member.sum()), "positives": int(label[member].sum())}
-        size |= {"patients": len(np.unique(test.patient[member])), "positive_patients": cases[key]["tpr"]}
-        size |= {"negative_patients": cases[key]["tnr"], **test.confusion(decision, member)}
+        size, cases[key] = described(member)
         rows[key] = {"by": key[0], "group": key[1], **size}
     for key, row in rows.items():
         largest = max((other for other in rows if other[0] == key[0]), key=lambda other: rows[other]["patients"])
@@ -86,3 +89,18 @@ def subgroups(
                 fewest = min(cases[key][name], cases[largest][name])
                 row |= estimate(f"{name}_difference", own[key] - own[largest], fewest)
     return list(rows.values())
+
+
+def subgroups(
+    test: TestSet, groups: pl.DataFrame, probability: np.ndarray | None, decision: np.ndarray, resamples: int, seed: int
+) -> list[dict[str, Any]]:
+    def described(member: np.ndarray) -> tuple[dict[str, Any], Mapping[str, int]]:
+        cases = test.cases(decision, member)
+        size = {"n": int(member.sum()), "positives": int(test.labels[member].sum())}
+        size |= {"patients": test.patients_among(member), "positive_patients": cases["tpr"]}
+        return size | {"negative_patients": cases["tnr"], **test.confusion(decision, member)}, cases
+
+    def scored(member: np.ndarray) -> Sequence[Resampled]:
+        return test.scored(probability, decision, only=member)
+
+    return by_group(test, groups, scored, described, METRICS, resamples, seed)

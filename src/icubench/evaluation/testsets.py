@@ -12,6 +12,7 @@ import polars as pl
 from icubench.core.schemas import KEY
 from icubench.evaluation.bootstrap import Draws, Scored, resample
 from icubench.inputs.cohort import Cohort
+from icubench.inputs.follow_up import FollowUp
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,29 @@ class TestSet:
         scaled = pl.col("weight") * pl.col("total") / pl.col("weight").sum().over("label")
         weights = [rows[part].with_columns(weight=weight).select(scaled).to_series().to_numpy() for part in self.parts]
         return replace(self, weights=weights)
+
+    def at_horizon(self, horizon: int, whole: FollowUp) -> Self:
+        """Of a time to an event: the rows whose outcome is known by then, weighted for those that were censored."""
+        follow_up = replace(FollowUp.of(self.rows), drawn_from=whole)
+        is_known = follow_up.is_known(horizon)
+        place = np.cumsum(is_known) - 1
+        weight = follow_up.weights(horizon)
+        weights = None
+        if self.weights or (weight != 1).any():
+            drawn = self.weights or [np.ones(len(part)) for part in self.parts]
+            weights = [(own * weight[part])[is_known[part]] for own, part in zip(drawn, self.parts, strict=True)]
+        return type(self)(
+            self.rows.with_columns(label=follow_up.labels(horizon)).filter(is_known),
+            np.unique(self.patient[is_known], return_inverse=True)[1],
+            [place[part[is_known[part]]] for part in self.parts],
+            weights,
+            None if self.fold is None else self.fold[is_known],
+        )
+
+    def by_fold(self) -> Self:
+        """With a part for each fold."""
+        parts = [part["index"].to_numpy() for part in self.rows.select("fold").with_row_index().partition_by("fold")]
+        return replace(self, parts=parts, weights=[self.shares[part] for part in parts] if self.weights else None)
 
     @cached_property
     def shares(self) -> np.ndarray:

@@ -17,7 +17,7 @@ _END_OF_THE_FIRST_DAY = 23
 _SUMS = ("rows", "values", "value", "minute", "known_minute", "end_minute")
 
 
-def _records(rows: pl.DataFrame, stays: pl.DataFrame, spec: OwnVariableSpec) -> Records:
+def records_of(rows: pl.DataFrame, stays: pl.DataFrame, spec: OwnVariableSpec) -> Records:
     def whole(name: str) -> pl.Expr:
         return (
             pl.coalesce(pl.col(f"^{name}$").cast(pl.Float64), None)
@@ -54,7 +54,7 @@ def events(
     with session:
         # A span that has no end holds until the next, which may lie in any batch.
         for rows in [session.frame(query, where)] if spec.variable.span else session.batches(query, where):
-            records = _records(rows, stays.select("stay_id"), spec)
+            records = records_of(rows, stays.select("stay_id"), spec)
             dropped.update({(table, spec.name, why): n for (table, _, why), n in records.dropped.items()})
             yield from records.parts()
 

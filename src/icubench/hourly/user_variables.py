@@ -11,8 +11,11 @@ from pathlib import Path
 
 import polars as pl
 
+from icubench.clinical import kdigo
 from icubench.clinical.equivalents import weighted_sum
 from icubench.clinical.events import gathered
+from icubench.clinical.scores import SOFA_INPUTS, hourly_sofa
+from icubench.clinical.urine import KIDNEY_INPUTS
 from icubench.config.sources import adapter_of
 from icubench.config.variables import catalog, read_as
 from icubench.core.events import complete, read_events, write_events
@@ -22,7 +25,7 @@ from icubench.core.schemas import EVENTS, KEY
 from icubench.core.tables import write_csv, write_parquet
 from icubench.core.variables import PARTS, SUPERSEDED, charts
 from icubench.hourly import sql_variables
-from icubench.hourly.columns import hourly_column
+from icubench.hourly.columns import hourly_column, in_their_hours
 from icubench.hourly.dataset_sql import DatasetSql
 from icubench.hourly.derived import derived, with_sum_charted
 from icubench.sources.quality import Dropped, notes, quality_table
@@ -83,6 +86,22 @@ class _Variable:
             weights = variable.sum_of or {}
             yield weighted_sum(read_events(path, list(weights)), weights)
 
+    def _kdigo_stages(self) -> Iterator[pl.DataFrame]:
+        for path in sorted((self.data / "events").glob("*.parquet")):
+            events = read_events(path, [*KIDNEY_INPUTS, "crea" + SUPERSEDED])
+            events = events.with_columns(pl.col("variable").replace("crea" + SUPERSEDED, "crea"))
+            yield kdigo.stages(in_their_hours(events, self.spec.choices)).rename({"stage": "value"})
+
+    def _sofa_scores(self) -> Iterator[pl.DataFrame]:
+        hours = pl.scan_parquet(self.data / "hourly.parquet", glob=False).select(*KEY, *SOFA_INPUTS)
+        passes = max(1, math.ceil(self.grid.height * len(SOFA_INPUTS) / _ROWS_PER_PASS))
+        for number in range(passes):
+            yield hourly_sofa(hours.filter(pl.col("stay_id").hash() % passes == number).collect())
+
+    def from_score(self) -> Iterator[pl.DataFrame]:
+        for rows in self._kdigo_stages() if self.spec.variable.score == "kdigo" else self._sofa_scores():
+            yield from sql_variables.records_of(rows, self.stays.select("stay_id"), self.spec).parts()
+
     def write(self, path: Path, parts: Iterable[pl.DataFrame]) -> None:
         name = self.spec.name
         replaced = pl.col("replaced_minute").is_not_null()
@@ -134,6 +153,8 @@ def build(spec: OwnVariableSpec, places: Places, events: Path, threads: int) -> 
         is_queried = variable.sql and not spec.lacking
         if is_queried:
             parts = job.from_sql()
+        elif variable.score:
+            parts = job.from_score()
         else:
             parts = job.from_sum() if variable.sum_of else job.from_rows(places, scratch / "tables")
         job.write(stored := scratch / "events.parquet", parts)

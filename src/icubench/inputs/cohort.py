@@ -16,10 +16,11 @@ import polars as pl
 from icubench.config.traits import TaskType, Traits, traits_of
 from icubench.core import paths
 from icubench.core.errors import InputError
-from icubench.core.schemas import KEY
+from icubench.core.schemas import FOLLOW_UP, KEY
 from icubench.core.variables import PULSE, VALIDATION_DRAW
 from icubench.inputs.arrays import Arrays
 from icubench.inputs.draws import draw_validation_samples
+from icubench.inputs.follow_up import FollowUp
 from icubench.inputs.labelled import Labelled
 from icubench.inputs.samples import DosSamples, HourlySamples, Samples
 from icubench.inputs.utility import alarm_gain
@@ -40,6 +41,7 @@ class Cohort:
     metric: str | None = None
     label_lead_hours: int = 6
     type: TaskType = "binary"
+    horizons: tuple[int, ...] = ()
 
     @classmethod
     def from_spec(cls, spec: CohortSpec | Mapping[str, Any]) -> Self:
@@ -48,7 +50,7 @@ class Cohort:
 
     @property
     def traits(self) -> Traits:
-        return traits_of(self.kind)
+        return traits_of(self.kind, self.type)
 
     def _read(self, name: str) -> pl.DataFrame:
         return pl.read_parquet(self.folder / self.task / name, glob=False)
@@ -99,7 +101,8 @@ class Cohort:
     def labelled(self, rows: pl.DataFrame) -> Labelled:
         gains = rows["gain"].to_numpy() if "gain" in rows.columns else None
         weights = rows["weight"].to_numpy() if "weight" in rows.columns else None
-        return Labelled(self.samples(rows), rows["label"].to_numpy(), gains, weights)
+        follow_up = FollowUp.of(rows) if self.type == "time_to_event" else None
+        return Labelled(self.samples(rows), rows["label"].to_numpy(), gains, weights, self.type, follow_up)
 
     def require_apart(self) -> None:
         """Refuse a split by which a model would be tested on people that it has learnt from."""
@@ -116,9 +119,8 @@ class Cohort:
         """Reads only what a fit needs, since memory is then at its shortest."""
         self.require_apart()
         rows = self._with_gains(self._scan().filter(self._is_in(name)))
-        return self.labelled(
-            rows.select(pl.selectors.by_name(*KEY, "label", "patient_id", "gain", require_all=False)).collect()
-        )
+        needed = pl.selectors.by_name(*KEY, "label", "patient_id", "gain", *FOLLOW_UP, require_all=False)
+        return self.labelled(rows.select(needed).collect())
 
     @cached_property
     def draws(self) -> pl.DataFrame:

@@ -6,6 +6,11 @@ import polars as pl
 from icubench.core.schemas import KEY
 
 
+def with_classes(samples: pl.DataFrame) -> pl.DataFrame:
+    """For a draw. All samples of a number are of one class."""
+    return samples.with_columns(label=pl.lit(0, pl.Int8)) if samples.schema["label"].is_float() else samples
+
+
 def _test_samples(samples: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
     """Sorted, with each stay's first row and number of rows."""
     test = (samples if "fold" in samples.columns else samples.filter(split="test")).sort(KEY)
@@ -85,6 +90,8 @@ def draw_weighted(samples: pl.DataFrame, draws: int, stays: int, windows: int, s
 
 def draw_validation_samples(shuffled: pl.DataFrame, whole: pl.DataFrame, size: int) -> pl.DataFrame:
     """The first rows of either class, half of them positive if so many are, weighted back to `whole`."""
+    if shuffled.schema["label"].is_float():
+        return shuffled.head(size).with_columns(weight=len(whole) / max(min(size, len(shuffled)), 1)).sort(KEY)
     positives = shuffled.filter(label=1)
     negatives = shuffled.filter(label=0)
     positives = positives.head(max(size // 2, size - len(negatives)))

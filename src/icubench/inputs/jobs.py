@@ -7,7 +7,7 @@ import polars as pl
 from icubench.core.tables import write_parquet
 from icubench.inputs.arrays import write_arrays
 from icubench.inputs.cohort import Cohort
-from icubench.inputs.draws import draw_as_pulse, draw_weighted
+from icubench.inputs.draws import draw_as_pulse, draw_weighted, with_classes
 from icubench.inputs.samples import HourlySamples
 from icubench.inputs.summaries import write_summaries
 from icubench.specs.cohort import ColumnSpec, DrawsSpec, HistorySpec
@@ -30,4 +30,6 @@ def history(spec: HistorySpec, folder: Path, threads: int) -> None:
 
 def small_test_set(spec: DrawsSpec, samples: Path, draws: Path) -> None:
     draw = draw_as_pulse if spec.design == "pulse" else draw_weighted
-    write_parquet(draws, draw(pl.read_parquet(samples, glob=False), spec.draws, spec.stays, spec.windows, spec.seed))
+    write_parquet(
+        draws, draw(with_classes(pl.read_parquet(samples, glob=False)), spec.draws, spec.stays, spec.windows, spec.seed)
+    )

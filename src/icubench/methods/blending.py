@@ -23,3 +23,16 @@ def shares_near(
 
     shares = minimize(loss, np.r_[prior, 0], jac=True, bounds=[(0, None)] * len(prior) + [(None, None)]).x[:-1]
     return np.asarray(shares / shares.sum() if shares.any() else prior)
+
+
+def shares_of_numbers(predictions: np.ndarray, labels: np.ndarray, patients: int) -> np.ndarray:
+    """From [sample, model], by the absolute error. A few patients leave the shares near to equal."""
+    equal = np.full(predictions.shape[1], 1 / predictions.shape[1])
+    usual_error = np.abs(predictions @ equal - labels).mean() or 1.0
+
+    def loss(shares: np.ndarray) -> float:
+        error = np.abs(predictions @ shares - labels).mean() / usual_error
+        return float(error + PULL / patients * ((shares - equal) ** 2).sum())
+
+    adds_up = {"type": "eq", "fun": lambda shares: shares.sum() - 1}
+    return np.asarray(minimize(loss, equal, bounds=[(0, 1)] * len(equal), constraints=adds_up, method="SLSQP").x)

@@ -9,7 +9,7 @@ import numpy as np
 from icubench.core.files import read_json, write_json
 from icubench.inputs.encoding import Encoder, Features
 from icubench.inputs.labelled import Labelled
-from icubench.methods.blending import shares_near
+from icubench.methods.blending import shares_near, shares_of_numbers
 from icubench.methods.calibration import class_log_odds, log_odds, logistic, platt_line
 from icubench.methods.fitted import FittedModel
 from icubench.methods.members import Member, all_rows, fit_member, inner_folds, load
@@ -30,8 +30,38 @@ def blend(scores: np.ndarray, rows: Labelled) -> tuple[np.ndarray, np.ndarray, f
     return shares, shares * slopes, float(shares @ offsets) + class_log_odds(rows) - class_log_odds(judged)
 
 
+def _shares_of_hazards(scores: np.ndarray, steps: Labelled) -> np.ndarray:
+    """From held-out log-odds [sample, step, member]. The event's own hazards decide."""
+    assert steps.weights is not None
+    weights = steps.weights[:, ::2]
+    at = np.nonzero(weights)
+    equal = np.full(scores.shape[-1], 1 / scores.shape[-1])
+    return shares_near(equal, scores[:, ::2][at], steps.labels[:, ::2][at], weights[at], steps.samples.patient[at[0]])
+
+
 class Ensemble(Model):
     """`params` holds `members`, each one's recipe and variables by its name, with `folds` and `max_rows`."""
+
+    fits_all_steps = True
+
+    def _as_score(self, output: np.ndarray) -> np.ndarray:
+        """Numbers are blended as they are, and risks and hazards by their log-odds."""
+        return output if self.context.type == "number" else log_odds(output)
+
+    def _as_output(self, score: np.ndarray) -> np.ndarray:
+        return score if self.context.type == "number" else logistic(score)
+
+    def _shape(self, samples: int) -> tuple[int, ...]:
+        return (samples, self.context.steps) if self.context.type == "time_to_event" else (samples,)
+
+    def _blend(self, scores: np.ndarray, rows: Labelled) -> tuple[np.ndarray, np.ndarray, float]:
+        if self.context.type == "binary":
+            return blend(scores, rows)
+        if self.context.type == "number":
+            shares = shares_of_numbers(scores, rows.labels, len(np.unique(rows.samples.patient)))
+        else:
+            shares = _shares_of_hazards(scores, rows.steps(self.context.horizons))
+        return shares, shares, 0.0
 
     def _member(self, name: str, rows: Labelled, fold: np.ndarray, part: int) -> Member:
         """A job of its own has fitted it, but for a day-zero curve or a further seed."""
@@ -49,7 +79,7 @@ class Ensemble(Model):
         rows = all_rows(train, val)
         names = list(self.params["members"])
         fold = inner_folds(rows, self.params, self.context.seed)
-        scores = np.empty((len(rows), len(names)))
+        scores = np.empty((*self._shape(len(rows)), len(names)))
         self.members: dict[str, list[FittedModel]] = {name: [] for name in names}
         for column, name in enumerate(names):
             for part in range(fold.max() + 1):
@@ -57,21 +87,21 @@ class Ensemble(Model):
                 if member.fitted.status != "ok":
                     raise TooFewCases(f"{name} cannot be fitted in each of the ensemble's folds")
                 self.members[name].append(member.fitted)
-                scores[fold == part, column] = log_odds(member.output)
-        shares, slopes, self.offset = blend(scores, rows)
+                scores[fold == part, ..., column] = self._as_score(member.output)
+        shares, slopes, self.offset = self._blend(scores, rows)
         self.shares, self.slopes = (dict(zip(names, each.tolist(), strict=True)) for each in (shares, slopes))
         log.info("shares: %s", ", ".join(f"{name} {share:.2f}" for name, share in self.shares.items()))
         fits = [(name, each) for name, own in self.members.items() for each in own]
         self.notes = tuple(dict.fromkeys(f"{name}: {note}" for name, each in fits for note in each.about["notes"]))
         self.packages = tuple(dict.fromkeys(package for _, each in fits for package in each.about["packages"]))
-        return rows, logistic(scores @ slopes + self.offset)
+        return rows, self._as_output(scores @ slopes + self.offset)
 
     def predict(self, features: Features) -> np.ndarray:
-        score = np.full(len(features), self.offset)
+        score = np.full(self._shape(len(features)), self.offset)
         for name, fits in sorted(self.members.items()):  # as stored, so that a loaded model rounds alike
             for fitted in fits if self.slopes[name] else []:
-                score += self.slopes[name] * log_odds(fitted.output(features.samples)) / len(fits)
-        return logistic(score)
+                score += self.slopes[name] * self._as_score(fitted.output(features.samples)) / len(fits)
+        return self._as_output(score)
 
     def save(self, folder: Path) -> None:
         folds = len(next(iter(self.members.values())))

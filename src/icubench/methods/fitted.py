@@ -7,30 +7,46 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from icubench.config.model_kinds import KINDS, kind_named
+from icubench.config.traits import TaskType
 from icubench.core.errors import InputError
 from icubench.core.files import atomic, read_json, write_json
 from icubench.core.kinds import resolve
+from icubench.core.schemas import HORIZON
 from icubench.core.variables import DOS_RASS_PARTS, PULSE
 from icubench.inputs.cohort import Cohort
 from icubench.inputs.encoding import Encoder, Features
+from icubench.inputs.follow_up import cumulative_incidence
 from icubench.inputs.samples import HourlySamples, Samples
 from icubench.methods.calibration import Calibration
+from icubench.methods.conformal import Interval
+from icubench.methods.hazards import ByStep
 from icubench.methods.model import Context, Model
+from icubench.methods.numbers import Standardised
 
 FORMAT_VERSION = 3
 
 
-def build_model(kind: str, params: dict[str, Any], context: Context) -> Model:
+def _constructed(kind: str, params: dict[str, Any], context: Context) -> Model:
     factory = resolve(kind_named(kind).class_path)
     if isinstance(factory, type) and issubclass(factory, Model):
         return factory(params, context)
     if not (isinstance(factory, type) and hasattr(factory, "fit") and hasattr(factory, "get_params")):
-        raise InputError(f"'kind: {kind}' is neither an icubench Model nor a scikit-learn classifier.")
+        raise InputError(f"'kind: {kind}' is neither an icubench Model nor a scikit-learn estimator.")
     from icubench.methods.tabular.estimator import Estimator
 
     return Estimator(params, context, factory)
+
+
+def build_model(kind: str, params: dict[str, Any], context: Context) -> Model:
+    model = _constructed(kind, params, context)
+    if context.type == "number" and model.wants_standard_labels:
+        return Standardised(model)
+    if context.type == "time_to_event" and not model.fits_all_steps:
+        return ByStep(lambda own: _constructed(kind, params, own), model)
+    return model
 
 
 def _kind_of_class(class_path: str) -> str:
@@ -43,7 +59,11 @@ def _kind_of_class(class_path: str) -> str:
 
 @dataclass(frozen=True)
 class FittedModel:
-    """`about` holds kind, params, calibration, threshold and status. Only the status "ok" has a model."""
+    """`about` holds kind, params, calibration, threshold and status. Only the status "ok" has a model.
+
+    For a number it has `type`, `unit`, `variable`, `lowest` and `interval`, and no calibration or threshold. For a time
+    to an event it has `type`, `horizons`, a calibration for each step in `calibrations`, and `thresholds` by horizon.
+    """
 
     about: dict[str, Any]
     encoder: Encoder | None = None
@@ -52,6 +72,15 @@ class FittedModel:
     @property
     def status(self) -> str:
         return str(self.about["status"])
+
+    @property
+    def type(self) -> TaskType:
+        task_type: TaskType = self.about.get("type", "binary")
+        return task_type
+
+    @property
+    def horizons(self) -> tuple[int, ...]:
+        return tuple(self.about.get("horizons", ()))
 
     def warn(self) -> None:
         for note in self.about.get("notes", []):
@@ -70,16 +99,45 @@ class FittedModel:
         return Calibration(**stored) if stored else None
 
     def predict(self, samples: Samples) -> np.ndarray:
-        output = self.output(samples)
-        return self.calibration.risk(output) if self.calibration else output
+        """Each sample's risk or number, or the event's cumulative incidence as [sample, horizon]."""
+        return self.calibrated(self.output(samples))
+
+    def calibrated(self, output: np.ndarray) -> np.ndarray:
+        if self.type == "number":
+            return output.clip(min=self.about.get("lowest"))
+        if self.type == "binary":
+            return self.calibration.risk(output) if self.calibration else output
+        hazards = output.copy()
+        for step, stored in enumerate(self.about.get("calibrations", ())):
+            if stored:
+                hazards[:, step] = Calibration(**stored).risk(output[:, step])
+        return cumulative_incidence(hazards)
 
     def output(self, samples: Samples) -> np.ndarray:
-        """What the model returns, before its calibration."""
+        """What the model returns, before its calibration. For a time to an event, hazards as [sample, step]."""
         features = self._features(samples)
-        probability = np.asarray(self.model.predict(features), dtype=np.float64) if len(samples) else np.empty(0)
-        if probability.shape != (len(samples),) or not ((probability >= 0) & (probability <= 1)).all():
-            raise InputError(f"{self.about['kind']}.predict must return one number from 0 to 1 for each sample.")
-        return probability
+        shape = (len(samples), self.model.context.steps) if self.type == "time_to_event" else (len(samples),)
+        output = np.asarray(self.model.predict(features), dtype=np.float64) if len(samples) else np.empty(shape)
+        is_valid = np.isfinite(output) if self.type == "number" else (output >= 0) & (output <= 1)
+        if output.shape != shape or not is_valid.all():
+            wanted = "finite number" if self.type == "number" else "number from 0 to 1"
+            raise InputError(f"{self.about['kind']}.predict must return one {wanted} for each sample.")
+        return output
+
+    def table(self, samples: Samples) -> pl.DataFrame:
+        """The samples' keys, in their order, with the columns of the task's type. A horizon has a row of its own."""
+        values = self.predict(samples)
+        if self.type == "binary":
+            return samples.keys.with_columns(probability=values, decision=values >= self.about["threshold"])
+        if self.type == "number":
+            low, high = Interval(**self.about["interval"]).around(values)
+            low = low.clip(min=self.about["lowest"])
+            return samples.keys.with_columns(prediction=values, prediction_low=low, prediction_high=high)
+        return samples.keys[np.arange(len(samples)).repeat(len(self.horizons))].with_columns(
+            pl.Series(HORIZON, np.tile(self.horizons, len(samples)), pl.Int32),
+            probability=values.ravel(),
+            decision=(values >= self.about["thresholds"]).ravel(),
+        )
 
     def notes_on(self, samples: Samples) -> list[str]:
         notes: list[str] = self.model.notes_on(self._features(samples))
@@ -129,7 +187,15 @@ class FittedModel:
         if (stored := about.pop("encoder")) is None:
             return cls(about)
         encoder = Encoder(**stored | {"variables": tuple(stored.get("variables", PULSE))})
-        context = Context(about["seed"], threads, variables=encoder.variables, hours=encoder.window_hours)
+        context = Context(
+            about["seed"],
+            threads,
+            variables=encoder.variables,
+            hours=encoder.window_hours,
+            type=cls(about).type,
+            horizons=cls(about).horizons,
+            variable=about.get("variable"),
+        )
         model = build_model(about["kind"], about["params"], context)
         model.load(Path(folder))
         return cls(about, encoder, model)

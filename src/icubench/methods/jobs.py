@@ -82,4 +82,4 @@ def score(spec: PredictSpec, model: Path, scores: Path, threads: int) -> None:
     """Every sample that can be scored, with no label read."""
     fitted = FittedModel.load(model, threads)
     samples = Cohort.from_spec(spec.cohort).unlabelled(fitted.about.get("first_hour", 0))
-    write_parquet(scores, samples.keys.with_columns(probability=fitted.predict(samples)))
+    write_parquet(scores, fitted.table(samples).drop("decision", strict=False))

@@ -12,6 +12,7 @@ from icubench.specs.models import PredictSpec
 
 _SETTINGS = ("kind", "params", "trials", "max_epochs", "train_rows", "variables")
 _OF_ONE_FIT = ("fold", "calibration", "threshold")
+_OF_OTHER_TYPES = ("interval", "calibrations", "thresholds")  # of one fit too
 Part = tuple[pl.DataFrame, dict[str, Any]]  # a fold's predictions, and what is known of its model
 
 
@@ -31,12 +32,15 @@ def joined(parts: list[Part], key: str) -> Part:
     """One fold without a model leaves the whole without a score."""
     abouts = [about for _, about in parts]
     about = next((about for about in abouts if about["status"] != "ok"), abouts[0])
-    about = {name: value for name, value in about.items() if name not in _OF_ONE_FIT}
+    about = {name: value for name, value in about.items() if name not in _OF_ONE_FIT + _OF_OTHER_TYPES}
     about |= {"key": key, "settings": _settings(abouts)}
     if about["status"] != "ok":
         return parts[0][0].clear(), about
     about["fits"] = [{name: own.get(name) for name in _OF_ONE_FIT} for own in abouts]
-    about["threshold"] = fmean(own["threshold"] for own in abouts)
+    if "threshold" in abouts[0]:
+        about["threshold"] = fmean(own["threshold"] for own in abouts)
+    if "thresholds" in abouts[0]:
+        about["thresholds"] = list(map(fmean, zip(*(own["thresholds"] for own in abouts), strict=True)))
     about["notes"] = list(dict.fromkeys(note for own in abouts for note in own.get("notes", [])))
     return pl.concat(table for table, _ in parts), about
 

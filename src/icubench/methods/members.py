@@ -36,11 +36,11 @@ def deal(patient: np.ndarray, labels: np.ndarray, folds: int, seed: int) -> np.n
 
 
 def inner_folds(rows: Labelled, params: dict[str, int], seed: int) -> np.ndarray:
-    cases = min(len(np.unique(rows.samples.patient[rows.labels == side])) for side in (0, 1))
+    cases = min(len(np.unique(rows.samples.patient[members])) for members in rows.classes)
     if cases < FEWEST_FOLDS:
         raise TooFewCases(f"an ensemble needs {FEWEST_FOLDS} patients of each class")
     affordable = max(params.get("max_rows", 2_000_000) // len(rows) + 1, FEWEST_FOLDS)
-    return deal(rows.samples.patient, rows.labels, min(params.get("folds", 5), affordable, cases), seed)
+    return deal(rows.samples.patient, rows.classes[-1], min(params.get("folds", 5), affordable, cases), seed)
 
 
 def fit_member(

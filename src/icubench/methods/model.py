@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from icubench.config.traits import TaskType
 from icubench.core.variables import PULSE
 from icubench.inputs.arrays import hourly_of
 from icubench.inputs.encoding import Encoder, Features
@@ -24,6 +25,14 @@ class Context:
     scale: bool | None = None
     metric: str | None = None  # the task's
     members: tuple[Path, ...] = ()  # of an ensemble, where jobs of their own have fitted them
+    type: TaskType = "binary"  # this and the following are the task's
+    horizons: tuple[int, ...] = ()
+    variable: str | None = None  # of which the number is a later value
+
+    @property
+    def steps(self) -> int:
+        """Of a time to an event: how many hazards a sample has. `FollowUp.steps` says what they are."""
+        return 2 * len(self.horizons) - 1
 
     @property
     def channels(self) -> int:
@@ -36,7 +45,10 @@ class TooFewCases(Exception):
 
 
 class Model(ABC):
-    """Write `fit` and `predict`. Attributes that `fit` sets are stored and restored."""
+    """Write `fit` and `predict`. Attributes that `fit` sets are stored and restored.
+
+    Where `context.type` is "number", so are the labels. A time to an event is fitted as several binary tasks.
+    """
 
     # More training rows than this are thinned at random, for kinds that need their whole matrix in memory.
     max_train_rows: int | None = None
@@ -45,10 +57,11 @@ class Model(ABC):
     takes_weights = False  # whether `fit` heeds `Features.weights`
     has_warm_start = False  # whether `fit` heeds `start`
     start: Any = None  # a fitted model of the same kind and parameters, to go on from
-    gives_risks = (
-        False  # true for a kind so simple that it is calibrated by its fit, on far more than the held-out part
-    )
+    gives_risks = False  # true for a kind so simple that its own fit calibrates it
     balances_classes = False  # whether `fit` gives both classes the same weight in its loss
+    wants_standard_labels = False  # true to be given a number's labels centred and scaled
+    reads_only_the_matrix = False  # then one fit serves all intervals of a time to an event, told apart by columns
+    fits_all_steps = False  # true if it takes labels and weights, and predicts hazards, as [sample, step]
 
     def __init__(self, params: dict[str, Any], context: Context) -> None:
         self.params = params
@@ -59,10 +72,13 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, features: Features) -> np.ndarray:
-        """One probability for each sample."""
+        """One probability for each sample, or one number."""
 
     def learn(self, train: Labelled, val: Labelled, encoder: Encoder) -> tuple[Labelled, np.ndarray] | None:
         """A kind that learns from the validation samples too returns those that it held out, with its output."""
+        if self.context.type == "time_to_event":
+            train = train.steps(self.context.horizons)
+            val = val.steps(self.context.horizons)
         self.fit(
             Features(train.samples, encoder, train.weights),
             train.labels,

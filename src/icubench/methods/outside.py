@@ -2,28 +2,65 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from icubench.core.errors import InputError
-from icubench.core.schemas import KEY
+from icubench.core.schemas import HORIZON, KEY, NUMBER_PREDICTIONS
 from icubench.inputs.cohort import Cohort
 from icubench.predictions import write_predictions
-from icubench.sources.readers.keyed import number, read_keyed, refuse, with_hours
+from icubench.sources.readers.keyed import (
+    number,
+    read_keyed,
+    read_texts,
+    refuse,
+    require_stay_ids,
+    whole,
+    with_hours,
+    with_stay_ids,
+)
 from icubench.specs.models import OutsideSpec
 
 NOTE = "made elsewhere, so nothing shows that it was not trained on these patients"
 log = logging.getLogger(__name__)
 
 
-def _read(path: Path, ids: pl.Series) -> pl.DataFrame:
-    rows = with_hours(path, read_keyed(path, ids, "hour", "probability"))
+def _numbers(path: Path, ids: pl.Series) -> pl.DataFrame:
+    """An interval may be left out."""
+    bounds = ["prediction_low", "prediction_high"]
+    rows = read_texts(path, "stay_id", "hour", "prediction", optional=bounds)
+    rows = with_hours(path, require_stay_ids(path, with_stay_ids(path, rows, ids)))
+    given = [name for name in NUMBER_PREDICTIONS if name == "prediction" or rows[name].count()]
+    for name in given:
+        refuse(path, rows.filter(number(name).is_finite().ne_missing(True)), name, "Give a number.")
+    if len(given) == 2:
+        raise InputError(f"{path} has only one end of its intervals. Give both {' and '.join(bounds)}, or neither.")
+    refuse(path, rows.filter(number(bounds[0]) > number(bounds[1])), bounds[0], "It lies above prediction_high.")
+    return rows.with_columns(map(number, NUMBER_PREDICTIONS))
+
+
+def _risks(path: Path, ids: pl.Series, horizons: tuple[int, ...]) -> pl.DataFrame:
+    rows = with_hours(path, read_keyed(path, ids, "hour", "probability", *([HORIZON] if horizons else [])))
     probability = number("probability")
     refuse(
         path, rows.filter(probability.is_between(0, 1).ne_missing(True)), "probability", "Give a number from 0 to 1."
     )
-    rows = rows.with_columns(probability).unique([*KEY, "probability"], keep="first", maintain_order=True)
-    refuse(path, rows.filter(~pl.struct(KEY).is_first_distinct()), "stay_id", "It has two scores for this hour.")
+    if not horizons:
+        return rows.with_columns(probability)
+    unknown = rows.filter(whole(HORIZON).is_in(horizons).ne_missing(True))
+    refuse(path, unknown, HORIZON, f"Give one of the task's horizons: {', '.join(map(str, horizons))}.")
+    rows = rows.with_columns(probability, whole(HORIZON)).sort(HORIZON, "probability")
+    falls = pl.col("probability").diff().over(KEY) < 0
+    refuse(path, rows.filter(falls), "probability", "It is below an earlier horizon's. Give the cumulative incidence.")
+    return rows.sort("line")
+
+
+def _read(path: Path, cohort: Cohort, keys: list[str]) -> pl.DataFrame:
+    ids = cohort.table["stay_id"].unique()
+    rows = _numbers(path, ids) if cohort.type == "number" else _risks(path, ids, cohort.horizons)
+    rows = rows.unique([name for name in rows.columns if name != "line"], keep="first", maintain_order=True)
+    refuse(path, rows.filter(~pl.struct(keys).is_first_distinct()), "stay_id", "It has two scores for this hour.")
     return rows
 
 
@@ -39,17 +76,25 @@ def take_predictions(
     """For the test samples, or for the validation samples that are `drawn`."""
     wanted = pl.concat(fold.test_rows(drawn or cohort.traits.widest_test_set).select(KEY) for fold in cohort.folds())
     split = "validation" if drawn else "test"
-    given = _read(path, cohort.table["stay_id"].unique())
+    keys = KEY
+    if cohort.horizons:
+        keys = [*KEY, HORIZON]
+        wanted = wanted.join(pl.DataFrame({HORIZON: cohort.horizons}, {HORIZON: pl.Int32}), how="cross")
+    given = _read(path, cohort, keys)
     samples = cohort.folder / cohort.task / "samples.parquet"
-    lacking = wanted.join(given, on=KEY, how="anti", maintain_order="left")
+    lacking = wanted.join(given, on=keys, how="anti", maintain_order="left")
     if lacking.height:
-        stay, hour = lacking.row(0)
+        stay, hour = lacking.select(KEY).row(0)
+        each = " at each horizon" if cohort.horizons else ""
         raise InputError(
             f"{path} lacks {lacking.height:,} of the {wanted.height:,} {split} samples, such as stay {stay} at hour "
-            f"{hour}. Score every {split} sample of {samples}, or limit the model file's 'datasets'."
+            f"{hour}. Score every {split} sample of {samples}{each}, or limit the model file's 'datasets'."
         )
     if strays := given.join(cohort.table, on=KEY, how="anti").height:
         log.warning("%s: %d rows are no samples of %s, and are not scored. Check its hours.", path, strays, samples)
-    table = given.join(wanted, on=KEY, how="semi")
-    table = table.with_columns(decision=pl.col("probability") >= threshold, status=pl.lit("ok"))
-    write_predictions(out, table, {"key": key, "threshold": threshold, "notes": [NOTE]})
+    table = given.join(wanted, on=KEY, how="semi").with_columns(status=pl.lit("ok"))
+    about: dict[str, Any] = {"key": key, "notes": [NOTE]}
+    if cohort.type != "number":
+        table = table.with_columns(decision=pl.col("probability") >= threshold)
+        about["threshold"] = threshold
+    write_predictions(out, table, about)

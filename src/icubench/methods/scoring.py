@@ -15,9 +15,6 @@ def predicted(fitted: FittedModel, fold: Cohort, test_set: str | None = None) ->
     if fitted.status != "ok":
         return samples.keys.clear(), about
     started = time.perf_counter()
-    probability = fitted.predict(samples)
-    seconds = (time.perf_counter() - started) / max(len(samples), 1)
-    table = samples.keys.with_columns(
-        probability=probability, decision=probability >= about["threshold"], seconds=seconds, status=pl.lit("ok")
-    )
+    table = fitted.table(samples)
+    table = table.with_columns(seconds=(time.perf_counter() - started) / max(len(table), 1), status=pl.lit("ok"))
     return table, about | {"notes": [*fitted.about.get("notes", []), *fitted.notes_on(samples)]}

@@ -17,10 +17,12 @@ from icubench.core.digests import digest
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE
 from icubench.inputs.encoding import Encoder
+from icubench.inputs.follow_up import cumulative_incidence
 from icubench.inputs.labelled import Labelled
 from icubench.inputs.samples import HourlySamples
 from icubench.methods.calibration import Calibration, class_log_odds
 from icubench.methods.fitted import FittedModel, build_model
+from icubench.methods.held_out import calibrations_and_thresholds, interval
 from icubench.methods.model import Context, Model, TooFewCases
 from icubench.methods.thinning import thin_at_random, thin_by_class
 from icubench.methods.thresholds import auroc, choose_threshold
@@ -28,6 +30,7 @@ from icubench.run.user_code import loaded_modules
 from icubench.specs.models import Recipe
 
 MIN_CASES_PER_CLASS = 2
+MIN_PATIENTS_FOR_A_NUMBER = 10
 MOST_ROWS_FOR_THRESHOLD = 10_000
 logger = logging.getLogger(__name__)
 
@@ -40,10 +43,18 @@ class _Attempt:
     output: np.ndarray | None  # for those samples, if it is needed
 
     @cached_property
-    def auroc(self) -> float | None:
-        if self.output is None or not self.held_out.has_both_classes:
+    def score(self) -> float | None:
+        """Higher is better: the AUROC, at the last horizon if there are some, or minus the mean absolute error."""
+        rows = self.held_out
+        output = self.output
+        if output is None or not len(rows):
             return None
-        return auroc(self.held_out.labels, self.output, self.held_out.weights)
+        if rows.type == "number":
+            return -float(np.abs(output - rows.labels).mean())
+        if rows.type == "time_to_event":
+            rows, known = rows.at_horizon(self.model.context.horizons[-1])
+            output = cumulative_incidence(output)[known, -1]
+        return auroc(rows.labels, output, rows.weights) if rows.has_both_classes else None
 
 
 def _search(recipe: Recipe, score_first: float, attempt: Callable[[dict[str, Any]], float]) -> None:
@@ -58,14 +69,15 @@ def _search(recipe: Recipe, score_first: float, attempt: Callable[[dict[str, Any
         )
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    logger.info("validation AUROC %.4f with the model file's parameters", score_first)
+    metric = "MAE" if recipe.type == "number" else "AUROC"
+    logger.info("validation %s %.4f with the model file's parameters", metric, abs(score_first))
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=recipe.seed))
     for number in range(recipe.trials):
         trial = study.ask()
         tried = {name: suggest(trial, name, space) for name, space in recipe.search.items()}
         score = attempt(recipe.params | tried)
         study.tell(trial, score)
-        logger.info("trial %d of %d: validation AUROC %.4f with %s", number + 1, recipe.trials, score, tried)
+        logger.info("trial %d of %d: validation %s %.4f with %s", number + 1, recipe.trials, metric, abs(score), tried)
 
 
 def _versions(packages: tuple[str, ...]) -> dict[str, str]:
@@ -77,7 +89,24 @@ def _versions(packages: tuple[str, ...]) -> dict[str, str]:
 
 
 def _size(rows: Labelled) -> str:
-    return f"{len(rows):,} samples of {len(np.unique(rows.samples.patient)):,} patients, {rows.labels.sum():,} positive"
+    size = f"{len(rows):,} samples of {len(np.unique(rows.samples.patient)):,} patients"
+    return size if rows.type == "number" else f"{size}, {rows.labels.sum():,} positive"
+
+
+def _lacking(rows: Labelled) -> str | None:
+    """What a model would need, where these are too few."""
+    if rows.type == "number":
+        is_enough = len(np.unique(rows.samples.patient)) >= MIN_PATIENTS_FOR_A_NUMBER
+        return None if is_enough else f"a model of a number needs {MIN_PATIENTS_FOR_A_NUMBER} patients"
+    is_enough = min(members.sum() for members in rows.classes) >= MIN_CASES_PER_CLASS
+    return None if is_enough else f"a model needs {MIN_CASES_PER_CLASS} of each class"
+
+
+def _of_the_type(recipe: Recipe, train: Labelled) -> dict[str, Any]:
+    if recipe.type == "number":
+        lowest = 0.0 if (train.labels >= 0).all() else None
+        return {"type": recipe.type, "unit": recipe.unit, "variable": recipe.variable, "lowest": lowest}
+    return {"type": recipe.type, "horizons": list(recipe.horizons)} if recipe.type == "time_to_event" else {}
 
 
 def _thinned(recipe: Recipe, unfitted: Model, train: Labelled, val: Labelled) -> tuple[Labelled, Labelled]:
@@ -141,7 +170,7 @@ def fit(
     if isinstance(recipe.history, int):
         hours = recipe.history
 
-    def build(params: dict[str, Any], attempt: int = 0) -> Model:
+    def build(params: dict[str, Any], attempt: int | str = 0) -> Model:
         folder = checkpoints / str(attempt) if checkpoints else None
         context = Context(
             recipe.seed,
@@ -153,6 +182,9 @@ def fit(
             recipe.scale,
             recipe.metric,
             tuple(members),
+            type=recipe.type,
+            horizons=tuple(recipe.horizons),
+            variable=recipe.variable,
         )
         return build_model(recipe.kind, params, context)
 
@@ -169,11 +201,10 @@ def fit(
         "train_rows": len(rows),
         "variables": "pulse" if variables == PULSE else list(variables),
         "packages": _versions(unfitted.packages),
+        **_of_the_type(recipe, train),
     }
-    positives = int(rows.labels.sum())
-    if min(positives, len(rows) - positives) < MIN_CASES_PER_CLASS:
-        status = f"too few training cases: a model needs {MIN_CASES_PER_CLASS} of each class"
-        return FittedModel(about | {"status": status})
+    if needed := _lacking(rows):
+        return FittedModel(about | {"status": f"too few training cases: {needed}"})
 
     encoder = (start and start.encoder) or Encoder.fit(train.samples, recipe.history)
     logger.info("training on %s; validating on %s; %d columns", _size(rows), _size(val_rows), len(encoder.columns))
@@ -189,8 +220,8 @@ def fit(
         if output is None and (recipe.trials or not is_member):
             output = FittedModel(about, encoder, model).output(held_out.samples)
         made = _Attempt(params, model, held_out, output)
-        scores.append(made.auroc or 0)
-        if scores[-1] > max(scores[:-1], default=-1):
+        scores.append(made.score or 0)
+        if scores[-1] > max(scores[:-1], default=-np.inf):
             leading[:] = [made]
         return scores[-1]
 
@@ -198,25 +229,42 @@ def fit(
         score = attempt(recipe.params)
     except TooFewCases as lacking:
         return FittedModel(about | {"status": f"too few training cases: {lacking}"})
-    if recipe.trials and leading[0].auroc is not None:
+    if recipe.trials and leading[0].score is not None:
         _search(recipe, score, attempt)
     best = leading[0]
     notes = list(best.model.notes)
     if len(rows) < len(train):
         notes.append("fitted on a random part of the training samples; 'max_train_rows' sets how many")
+    if train.follow_up and not train.follow_up.reaches(recipe.horizons[-1]):
+        notes.append("no training stay was followed up to the last horizon, so its risks are too low")
+
+    def refit(some: Labelled, number: int) -> FittedModel:
+        model = build(best.params, f"interval_{number}")
+        model.learn(some, val_rows, encoder)
+        return FittedModel(about, encoder, model)
+
     if not is_member:
-        about |= _calibration_and_threshold(recipe, FittedModel(about, encoder, best.model), best, train, len(rows))
-        if best.auroc is None:
-            notes.append("the validation split lacks a class, so nothing was tuned on it")
+        fitted = FittedModel(about, encoder, best.model)
+        assert best.output is not None
+        if recipe.type == "number":
+            holds_out_all = best.held_out is not val_rows
+            about["interval"] = interval(fitted, best.held_out, best.output, rows, None if holds_out_all else refit)
+        elif recipe.type == "time_to_event":
+            about |= calibrations_and_thresholds(fitted, best.held_out, best.output, train)
         else:
-            logger.info("validation AUROC %.4f; threshold %.4g", best.auroc, about["threshold"])
+            about |= _calibration_and_threshold(recipe, fitted, best, train, len(rows))
+        if best.score is None:
+            lack = "is empty" if recipe.type == "number" else "lacks a class"
+            notes.append(f"the validation split {lack}, so nothing was tuned on it")
+        elif recipe.type == "binary":
+            logger.info("validation AUROC %.4f; threshold %.4g", best.score, about["threshold"])
     about |= {
         "status": "ok",
         "notes": notes,
         "params": best.params,
         "packages": _versions(best.model.packages),
         "trials": len(scores) - 1,
-        "val_auroc": best.auroc,
+        "val_mae" if recipe.type == "number" else "val_auroc": best.score and abs(best.score),
         "history": recipe.sees or encoder.history,
         "first_hour": int(train.samples.keys["hour"].to_numpy().min()),
         "fit_seconds": round(time.perf_counter() - started, 2),

@@ -121,6 +121,7 @@ class CohortPlan:
             task=task,
             kind=spec.kind,
             type=spec.type,
+            horizons=tuple(spec.horizons_hours),
             window_hours=spec.window_hours,
             apart=protocol.split != "stays_by_id" if by_protocol else not spec.own_split.is_the_users,
             once=spec.clock == "once",

@@ -90,6 +90,8 @@ class EvaluationPlan:
         return None
 
     def _has_seeds(self, entry: Entry) -> bool:
+        if self._plan.tasks[entry.task].type != "binary":
+            return False
         return self._plan.config.seeds > 1 and entry.method == "supervised" and entry.trained_on == entry.dataset
 
     def _row(self, entry: Entry) -> PlannedRow:
@@ -105,6 +107,9 @@ class EvaluationPlan:
             source=dataset.source,
             baseline=entry.baseline,
             metric=task.metric,
+            type=task.type,
+            horizons=tuple(task.horizons_hours),
+            unit=task.unit,
             sets=tuple(plan.data.sets(entry.dataset)),
             split=task.own_split.description,
             sees_hour=entry.sees_hour,

@@ -36,15 +36,29 @@ class FitPlan(Recipes):
         super().__init__(plan)
         config = plan.config
         self.listed = [name for name in config.models if isinstance(plan.model(name), ModelSpec)]
+        self.unserved: dict[str, str] = {}  # by task: a model that cannot predict its type, and why
         self.adapted = config.day_zero.models if config.day_zero.adapt else []
         local = self._runs(list(dict.fromkeys([*self.listed, *self.adapted])))
         self.fits = local + self._pooled(local)
-        self.curves = [run for run in self._runs(config.day_zero.models) if plan.tasks[run[1]].traits.has_series]
+        curves = [run for run in self._runs(config.day_zero.models) if plan.tasks[run[1]].traits.has_series]
+        self.curves = [run for run in curves if plan.tasks[run[1]].type == "binary"]
+        for name, task in plan.tasks.items():
+            if task.type != "binary" and (config.day_zero.models or config.seeds > 1):
+                plan.notes.append(f"{name} has no day-zero curve and no further seeds: they are for tasks of yes or no")
 
     @property
     def tuned_llms(self) -> set[str]:
         """The model files whose weights some fit starts from."""
         return {tuning.params.llm for name, _, _ in self.fits + self.curves for tuning in self.tunings(name)}
+
+    def _leave_out(self, name: str, task: str) -> None:
+        learner = self.learners(name)[0]
+        reason = self.why_not(learner, task)
+        if self._plan.tasks[task].type not in self.model(learner).declared.types:
+            if task in (self.model(name).tasks or []):
+                raise InputError(f"config/models/{name}.yaml, 'tasks' lists {task}, but {reason}. Remove it there.")
+            self.unserved.setdefault(task, f"{name} is left out, since {reason}")
+        self._plan.notes.append(f"{name} on {task} is left out: {reason}")
 
     def _runs(self, names: list[str]) -> list[Run]:
         runs = []
@@ -52,14 +66,14 @@ class FitPlan(Recipes):
         for name in names:
             for dataset, task in self._plan.cells_of(name):
                 if not self.learners(name, task):
-                    notes.append(f"{name} on {task} is left out: it reads hourly series, and this task has none")
+                    self._leave_out(name, task)
                     continue
                 if reasons := [why for tuning in self.tunings(name) if (why := tuning.why_not(task))]:
                     notes.append(f"{name} on {task} is left out: {reasons[0]}")
                     continue
                 runs.append((name, task, dataset))
                 for member in sorted(set(self.learners(name)).difference(self.learners(name, task))):
-                    notes.append(f"{name} on {task} goes without {member}, which reads hourly series")
+                    notes.append(f"{name} on {task} goes without {member}: {self.why_not(member, task)}")
         return runs
 
     def _pooled(self, local: list[Run]) -> list[Run]:

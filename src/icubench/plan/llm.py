@@ -133,6 +133,9 @@ class LlmPlan:
                 needs = "a task with hourly series" if reads_series else "MIMIC-DOS"
                 self._plan.notes.append(f"{method} of {name} is left out: it needs {needs}")
             for dataset, task in suited:
+                if plan.tasks[task].type == "number" and not self.method(method).for_numbers:
+                    plan.notes.append(f"{method} of {name} on {task} is left out: it cannot ask for a number")
+                    continue
                 for trained_on in self._training_sets(name, spec, method, task, dataset):
                     self._add(job, spec, method, task, trained_on, dataset)
         for task in dict.fromkeys(task for _, task in cells):

@@ -96,6 +96,7 @@ class PagePlan:
         plan = self._plan
         fitted = self._fitted
         entries = [entry for entry in self._evaluation.entries.values() if not entry.method.endswith(RECALIBRATED)]
+        entries = [entry for entry in entries if plan.tasks[entry.task].type == "binary"]
         trees = {
             each: (each.model, each.task, each.trained_on, each.dataset) for each in entries if self._is_trees(each)
         }

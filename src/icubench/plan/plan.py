@@ -7,6 +7,7 @@ from typing import Any
 
 from icubench.config.config import Config, load_config
 from icubench.core import paths
+from icubench.core.errors import InputError
 from icubench.plan import unused_keys
 from icubench.plan.cohorts import CohortPlan
 from icubench.plan.evaluation import EvaluationPlan
@@ -29,6 +30,9 @@ class Plan(CohortPlan):
         self.fitted = FitPlan(self)
         self.llm = LlmPlan(self, self.fitted)
         self.predictions = PredictionPlan(self, self.fitted, self.llm)
+        for task, reason in self.fitted.unserved.items():
+            if all(entry.task != task for entry in self.predictions.entries):
+                raise InputError(f"No model can serve the task {task}: {reason}. Add one that can, such as lightgbm.")
         self.evaluation = EvaluationPlan(self, self.fitted, self.predictions.entries)
         self.pages = PagePlan(self, self.fitted, self.llm, self.evaluation)
         self.notes = list(dict.fromkeys([*self.notes, *unused_keys.notes(self, self.fitted, self.llm)]))

@@ -38,8 +38,12 @@ def framing(plan: CohortPlan, dataset: str, task: str) -> Framing:
         fields |= {"death": spec.death, "death_within_horizon": spec.death_within_hours is not None}
         if protocol.eligibility == "whole_stay":
             fields["shortest_stay"] = spec.window_hours + _YAIB_GAP_HOURS
+    elif spec.type != "binary":  # a job asks for each horizon in turn
+        fields |= {"has_onset": False, "has_horizon": spec.type == "time_to_event", "unit": spec.unit}
     elif spec.clock == "once" or spec.has_label_rows:
         fields |= {"has_onset": False, "has_horizon": spec.horizon is not None}
     else:
         fields["labels_after_onset"] = protocol.onset_labels == "around"
+    if spec.stage > 1 and not spec.question:  # the bundled wording is that of stage 1
+        return Framing(question=f"acute kidney injury of KDIGO stage {spec.stage} or worse", **fields)
     return Framing(question=spec.question, **fields)

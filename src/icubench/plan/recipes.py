@@ -6,6 +6,7 @@ from pathlib import Path
 
 from icubench.config.models import ModelSpec
 from icubench.config.reading import find_file
+from icubench.config.traits import IN_WORDS
 from icubench.config.variables import choose
 from icubench.core.errors import InputError
 from icubench.core.kinds import module_of
@@ -48,8 +49,19 @@ class Recipes:
             find_file("models", member, where)
             if not isinstance(found := self._plan.model(member), ModelSpec) or found.members:
                 raise InputError(f"{where}: {member} is of kind {found.kind}. Name models that are fitted singly.")
-        has_series = task is None or self._plan.tasks[task].traits.has_series
-        return [each for each in members or [name] if has_series or not self._reads_series(each)]
+        return [each for each in members or [name] if task is None or not self.why_not(each, task)]
+
+    def why_not(self, name: str, task: str) -> str | None:
+        """Why a model that is fitted singly cannot serve a task."""
+        model = self.model(name)
+        spec = self._plan.tasks[task]
+        if spec.type not in model.declared.types:
+            return f"kind {model.kind} cannot predict {IN_WORDS[spec.type]}"
+        if model.kind == "last_value" and not spec.variable:
+            return "the task names no 'variable' whose last value it could take"
+        if not spec.traits.has_series and self._reads_series(name):
+            return "it reads hourly series, and this task has none"
+        return None
 
     @cache
     def tunings(self, name: str) -> list[Tuning]:
@@ -91,6 +103,8 @@ class Recipes:
             self._plan.require(dataset, task)
         if self.model(name).is_tuned_llm:
             return self.tunings(name)[0].variables
+        if self.model(name).kind == "last_value" and (variable := self._plan.tasks[task].variable):
+            return (variable,)
         available = [each for dataset in trained_on.split(POOL) for each in self._plan.data.available(dataset)]
         return choose(self.model(name).variables, f"config/models/{name}.yaml", available)
 
@@ -162,4 +176,8 @@ class Recipes:
             metric=self._plan.tasks[task].metric,
             utility_weights=model.weights == "task",
             sees=model.declared.history,
+            type=self._plan.tasks[task].type,
+            horizons=tuple(self._plan.tasks[task].horizons_hours),
+            variable=self._plan.tasks[task].variable,
+            unit=self._plan.tasks[task].unit,
         )

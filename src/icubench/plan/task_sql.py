@@ -2,14 +2,24 @@
 
 from icubench.config.tasks import TaskSpec
 from icubench.config.variables import VARIABLES
-from icubench.core import sql
-from icubench.core.errors import InputError
+from icubench.core import queries, sql
+from icubench.core.errors import InputError, nearest
 from icubench.plan import binding
 
-_GIVES = (
-    *(("onset", "minute", "a number"), ("label", "label", "true or false")),
-    *(("rows", "hour", "a number"), ("rows", "label", "true or false")),
-)
+_GIVES = (("onset", "minute"), ("label", "label"), ("rows", "hour"), ("rows", "label"))
+_GIVES += (("events", "minute"), ("events", "event"))
+
+
+def _require_type(task: TaskSpec, where: str, column: str, kind: str) -> None:
+    if column == "event":
+        if not kind.startswith(("VARCHAR", "ENUM")):
+            raise InputError(f"{where}: event is of type {kind}. Make it a word, such as '{task.event}', or null.")
+    elif column == "label" and task.type == "binary":
+        if not (sql.is_number(kind) or kind == "BOOLEAN"):
+            raise InputError(f"{where}: label is of type {kind}. Make it true or false.")
+    elif not sql.is_number(kind):
+        other = ", or remove 'type: number'" if (column, kind) == ("label", "BOOLEAN") else ""
+        raise InputError(f"{where}: {column} is of type {kind}. Make it a number{other}.")
 
 
 def check(task: TaskSpec, origin: str) -> None:
@@ -18,12 +28,13 @@ def check(task: TaskSpec, origin: str) -> None:
             binding.require_known_variables(text, origin)
     for text in task.cohort_sql:
         binding.columns(text, f"{origin}, 'where'", VARIABLES, task.tables, task.sql)
-    for key, column, in_words in _GIVES:
+    for key, column in _GIVES:
         where = f"{origin}, '{key}'"
         text = getattr(task, key)
         if not (text and (given := binding.columns(text, where, VARIABLES, task.tables, task.sql))):
             continue
         if not {"stay_id", column} <= given.keys():
             raise InputError(f"{where} gives {', '.join(given)}. Name two of its columns stay_id and {column}.")
-        if not (sql.is_number(given[column]) or (column, given[column]) == ("label", "BOOLEAN")):
-            raise InputError(f"{where}: {column} is of type {given[column]}. Make it {in_words}.")
+        _require_type(task, where, column, given[column])
+    if task.events and (words := queries.words_given(task.events, "event")) and task.event not in words:
+        raise InputError(f"{origin}, 'event': 'events' never gives '{task.event}'. {nearest(str(task.event), words)}")

@@ -11,6 +11,7 @@ from icubench.config.variables import VARIABLES, Handed, with_needs
 from icubench.core import paths
 from icubench.core.errors import InputError, nearest
 from icubench.core.queries import words_of
+from icubench.core.variables import STATIC
 from icubench.plan import binding, named_files, resources, split_files, task_sql
 from icubench.plan.variables import VariablePlan
 from icubench.run import fingerprint
@@ -19,7 +20,7 @@ from icubench.sources.files import yaib_cohorts
 from icubench.specs.tasks import DosSpec, SamplesSpec
 
 _LENGTHS = {"los_hours", "los_minutes"}
-_FIXED_IN_YAIB = {"horizon_hours", "min_age", "last_hour"}
+_FIXED_IN_YAIB = {"horizon_hours", "min_age", "last_hour", "stage"}
 
 
 def _origin(task: str) -> str:
@@ -32,7 +33,7 @@ def module_of(task: TaskSpec, source: str) -> str:
         return "icubench.tasks.labels.from_yaib"
     if task.has_label_rows:
         return "icubench.tasks.labels.from_rows"
-    if task.onset or task.label:
+    if task.onset or task.label or task.events:
         return "icubench.tasks.labels.from_sql"
     return f"icubench.tasks.labels.{task.kind}"
 
@@ -71,6 +72,9 @@ class TaskPlan(VariablePlan):
             is_for_all = DATASET not in written and not task.datasets and Path(written).expanduser().exists()
             if is_for_all and self.are_distinct(serving):
                 raise InputError(binding.whose_ids(origin, key, serving[0]))
+        if task.variable and (task.variable not in VARIABLES or task.variable in STATIC):
+            hint = nearest(task.variable, set(VARIABLES).difference(STATIC))
+            raise InputError(f"{origin}, 'variable': no variable '{task.variable}' is measured over time. {hint}")
         if task.is_code:
             fingerprint.of_kind(task.kind, origin)
         for each in {str(_files(each)): each for each in map(task.for_samples, serving)}.values():
@@ -97,7 +101,7 @@ class TaskPlan(VariablePlan):
             return reason
         if spec.window_hours - 1 > data.protocol.max_hours:
             return f"its window outlasts the hourly table, which ends at hour {data.protocol.max_hours} ('max_hours')"
-        if data.spec.source == "yaib" and (spec.onset or spec.label or spec.rows):
+        if data.spec.source == "yaib" and (spec.onset or spec.label or spec.rows or spec.events):
             return "a YAIB cohort's records end where its own tasks do, so they cannot show another label"
         if spec.kind not in CLINICAL_KINDS:
             return None

@@ -14,7 +14,7 @@ from icubench.specs.llm import WorkSpec
 
 # These describe a file's job; all others describe its model.
 _OF_THE_JOB = ("kind", "methods", "tasks", "datasets", "test_set", "roles", "variables", "runtime_minutes")
-_NOTHING_TO_TUNE = ("prevalence", "clock", "bedside")
+_NOTHING_TO_TUNE = ("prevalence", "clock", "bedside", "median", "last_value", "aalen_johansen")
 _OF_THE_HYBRID = ("hybrid_model", "hybrid_trained_on")
 _UNREAD_BY_BACKEND = {
     "api": {"context_tokens": "the server sets its own context", "vllm": "the workflow does not start this server"},

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from icubench.config.datasets import DatasetSpec
@@ -85,6 +86,7 @@ class VariablePlan(DataPlan):
         """Those that some SQL names, and that have a job of their own in this dataset."""
         return self._stored_apart(dataset, sorted({name for text in sql_texts for name in named_by(text)}))
 
+    @cache
     def available(self, dataset: str) -> list[str]:
         """The variables beyond PULSE's, the user's own too, less those that the dataset is known to lack."""
         data = self._datasets[dataset]
@@ -106,7 +108,7 @@ class VariablePlan(DataPlan):
     def _lacking(self, dataset: str, name: str) -> str | None:
         data = self._datasets[dataset]
         variable = VARIABLES[name]
-        if variable.sql or variable.sum_of:
+        if variable.sql or variable.sum_of or variable.score:
             return None if dataset in (variable.datasets or [dataset]) else "its 'datasets' does not list this one"
         if data.spec.source in DATABASES and not VARIABLES[name].items_of(data.spec.source):
             return f"{file_of(name)} has no 'items.{data.spec.source}'"
@@ -127,7 +129,7 @@ class VariablePlan(DataPlan):
             raise InputError(f"The variable {name} {cause}. {nearest(name, _own()) if _own() else ''}")
         own = VARIABLES[name]
         lacking = self._lacking(dataset, name)
-        reads_raw = not (own.sql or own.sum_of or lacking)
+        reads_raw = not (own.sql or own.sum_of or own.score or lacking)
         tables = {} if lacking else self._tables(dataset, name)
         items = {source: rules for source, rules in (own.items or {}).items() if source == data.spec.source}
         unread = {"label": "", "plausible": (-math.inf, math.inf), "datasets": None}

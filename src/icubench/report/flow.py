@@ -31,6 +31,8 @@ def _sets(samples: pl.LazyFrame, has_locked_set: bool) -> dict[str, tuple[int, .
     elif has_locked_set:
         rules["Test set 'locked', with balanced classes"] = rules.pop("Test")
         rules["Test set 'pool': all but the patients of training and validation"] = pl.col("in_pool_test")
+    if samples.collect_schema()["label"].is_float():  # a number has no classes
+        samples = samples.with_columns(label=0)
     patients = pl.col("patient_id")
     counts = [pl.col("stay_id").n_unique(), pl.len(), pl.col("label").sum(), patients.n_unique()]
     counts.append(patients.filter(label=1).n_unique().alias("cases"))
@@ -57,6 +59,8 @@ def cohort_flow(inputs: Inputs, cell: CohortSpec) -> Flow:
         return ", ".join(f"{rules.count(count, cell.dataset)} {unit}" for count, unit in named if count is not None)
 
     def said_of_set(stays: int, samples: int, positive: int, patients: int, cases: int) -> str:
+        if cell.type == "number":
+            return said((stays, samples))
         if rules.tells_outcomes(cases, patients, cell.dataset) or rules.tells_outcomes(
             patients - cases, patients, cell.dataset
         ):

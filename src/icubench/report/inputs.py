@@ -10,6 +10,8 @@ import polars as pl
 
 from icubench.config.traits import MAIN_TEST_SETS
 from icubench.core.files import read_json
+from icubench.core.schemas import HORIZON
+from icubench.evaluation.headline import at_horizon
 from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import split_summary
 from icubench.report.disclosure import CONFUSION, ROUND_TO, Disclosure, emptied
@@ -21,12 +23,13 @@ TEXT = (
     *(*CELL, *ENTRY, "protocol", "status", "data", "source", "history", "ranked_by", "local_model", "by", "group"),
     *("reference", "variable"),
     *("metric", "data_version", "key", "code", "packages", "settings", *(f"other_{name}" for name in ENTRY)),
-    *("answered_by", "notes", "about", "note", "sees_hour", "setting", "comparable", "adapted_from"),
+    *("answered_by", "notes", "about", "note", "sees_hour", "setting", "comparable", "adapted_from", "unit"),
 )
 COUNTS = (
     *(*SIZES, "rank", "tier", "stays", "onsets", "cells", "seed", "draws", "seeds", "claims"),
     *("patients_above", "patients_below", "negative_patients", *CONFUSION, "fewest_at_half"),
     *("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "local_labels", "folds"),
+    *(HORIZON, "censored"),
 )
 TINY_PATIENTS = 100
 TINY_POSITIVE_PATIENTS = 20
@@ -36,6 +39,7 @@ VARIES = pl.col("auroc") != 0.5  # a constant score has no curve
 _METHOD = pl.col("method").str.strip_suffix("+recalibrated")
 IS_FITTED = _METHOD.is_in(["supervised", "recalibrated", "outside"])
 IS_LLM = ~IS_FITTED & pl.col("calls_per_sample").ne_missing(0)  # the controls call no model
+IS_NUMBER = pl.col("is_number")
 IS_RECALIBRATED = pl.col("method").str.ends_with("recalibrated")
 NAME = pl.concat_str(
     "model",
@@ -58,8 +62,15 @@ FAMILY = (
 ).alias("family")
 
 
+def _task_of(row: dict[str, Any]) -> str:
+    return at_horizon(row["task"], row[HORIZON]) if row.get(HORIZON) else str(row["task"])
+
+
 def read_table(path: Path) -> pl.DataFrame:
+    """On the site, each horizon of a time to an event is a task of its own."""
     table = pl.read_csv(path, infer_schema=False, glob=False)
+    if HORIZON in table.columns:
+        table = table.with_columns(task=pl.Series(map(_task_of, table.select("task", HORIZON).to_dicts()), dtype=str))
     numbers = [name for name in table.columns if name not in (*TEXT, "collapsed")]
     return table.with_columns(pl.col(name).cast(pl.Int64 if name in COUNTS else pl.Float64) for name in numbers)
 
@@ -111,6 +122,7 @@ class Inputs:
     @cached_property
     def board(self) -> pl.DataFrame:
         table = read_table(self.tables / "leaderboard.csv").with_columns(withheld=self.disclosure.is_small())
+        table = table.drop("score", "score_low", "score_high")  # a copy would pass the gate that its metric does not
         figures = [name for name in table.columns if name not in (*TEXT, *SIZES, "withheld")]
         confusion = read_table(self.tables / "confusion.csv")
         table = self.disclosure.board(table.join(confusion, on=CELL + ENTRY, how="left", maintain_order="left"), CELL)
@@ -124,6 +136,7 @@ class Inputs:
             *(pl.when(~withheld).then(name).alias(name) for name in figures),
             NAME,
             FAMILY,
+            is_number=pl.col("task").is_in([cell.task for cell in self.cells if cell.type == "number"]),
             status=pl.when(withheld).then(pl.lit("withheld: too few patients")).otherwise("status"),
             tiny=tiny.fill_null(False),
         )
@@ -176,7 +189,12 @@ class Inputs:
     @cached_property
     def _bins(self) -> dict[tuple[str, ...], dict[str, Any]]:
         stored = read_json(self.tables / "score_bins.json")
-        return {tuple(each[name] for name in CELL + ENTRY): each["bins"] for each in stored}
+        return {(_task_of(each), *(each[name] for name in CELL[1:] + ENTRY)): each["bins"] for each in stored}
+
+    def of_the_type(self, row: dict[str, Any], name: Literal["observed", "incidence"]) -> list[dict[str, Any]]:
+        """A row's bins of a number, or its curves of a time, that hold enough patients."""
+        found = self._bins.get(tuple(row[key] for key in CELL + ENTRY), {}).get(name, [])
+        return [each for each in found if each["patients"] >= self.min_group and not row["withheld"]]
 
     def points(self, row: dict[str, Any], of: Literal["risk", "rank"]) -> pl.DataFrame:
         """Of one leaderboard row's curves. Each pools enough patients."""

@@ -12,7 +12,7 @@ import vl_convert
 from markupsafe import Markup, escape
 
 from icubench.core.files import atomic
-from icubench.report import charts, flow, latex, terms
+from icubench.report import charts, flow, latex, numbers_and_times, terms
 from icubench.report.blocks import Figure, Flow, Section, Table
 from icubench.report.inputs import Inputs
 from icubench.report.pages import checklist, data, dos, leaderboard, llms, papers, performance, provenance, transfer
@@ -23,6 +23,7 @@ _MAX_NAME = 200
 PAGES = {
     "index": ("Leaderboard", leaderboard.sections),
     "performance": ("Performance", performance.sections),
+    "outcomes": ("Numbers and times", numbers_and_times.sections),
     "transfer": ("Transfer", transfer.sections),
     "llms": ("LLMs", llms.sections),
     "dos": ("MIMIC-DOS", dos.sections),

@@ -25,6 +25,8 @@ def split_count(rules: Disclosure, row: dict[str, Any], name: str) -> str:
     """One of a split's counts, unless it would tell that nearly all of a few patients had one outcome."""
     if name in ("stays", "patients"):
         return rules.count(row[name], row["dataset"], row["patients"])
+    if row[name] is None:
+        return ""
     cases = min(row["cases"], row["patients"])
     patients = row["controls"] if name == "negative_samples" else cases
     if any(rules.tells_outcomes(each, row["patients"], row["dataset"]) for each in (cases, row["patients"] - cases)):
@@ -42,6 +44,8 @@ def split_sizes(data: Path, cells: Sequence[CohortSpec], sources: dict[str, str]
             sizes = samples.filter(pl.col("split").is_in(SPLITS)).group_by("split").agg(**COUNTS)
             sizes = sizes.sort(pl.col("split").cast(pl.Enum(SPLITS)))
         where = {"task": cell.task, "dataset": cell.dataset, "source": sources[cell.dataset]}
+        if cell.type == "number":  # which has no classes
+            sizes = sizes.select("split", "stays", "patients")
         rows += [where | size for size in sizes.collect().to_dicts()]
     names = dict.fromkeys(("task", "dataset", "source", "split"), pl.String)
     return pl.DataFrame(rows, names | dict.fromkeys(COUNTS, pl.Int64))

@@ -39,6 +39,8 @@ def _groups(inputs: Inputs, cell: CohortSpec) -> dict[str, pl.DataFrame]:
 
     every = of(samples)
     groups = {"All": every, WITH: every.filter("outcome"), WITHOUT: every.filter(~pl.col("outcome"))}
+    if cell.type == "number":  # which has no classes
+        groups = {"All": every.drop("outcome")}
     if "fold" in samples.collect_schema():
         folds = samples.select(pl.col("fold").unique().sort()).collect()["fold"]
         return groups | {f"Fold {fold}": of(samples.filter(fold=fold)) for fold in folds}
@@ -48,7 +50,7 @@ def _groups(inputs: Inputs, cell: CohortSpec) -> dict[str, pl.DataFrame]:
 def _characteristics(stays: pl.DataFrame, min_group: int) -> list[dict[str, pl.Expr]]:
     """Each with its rows. Of a category only the commonest values are named, as a rare one may identify."""
     known = [name for name in stays.columns if stays[name].count()]
-    found = [{WITH: pl.col("outcome")}]
+    found = [{WITH: pl.col("outcome")}] if "outcome" in stays.columns else []
     if "sex" in known:
         found.append({"Female": pl.col("sex") == "Female"})
     if "died_icu" in known:
@@ -120,7 +122,8 @@ def table_one(inputs: Inputs, cell: CohortSpec) -> list[dict[str, str]]:
                     column[title] += f" ({sides[0].stays / size.stays:.0%})"
         counted = ("Stays", "Patients", "Samples")
         columns[name] = {title: text if is_shown or title in counted else "" for title, text in column.items()}
-    columns[WITH][WITH] = columns[WITHOUT][WITH] = ""
+    if WITH in columns:
+        columns[WITH][WITH] = columns[WITHOUT][WITH] = ""
     return [{"Characteristic": title} | {name: own[title] for name, own in columns.items()} for title in columns["All"]]
 
 

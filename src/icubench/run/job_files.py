@@ -83,6 +83,13 @@ class JobFiles:
         """Results may come from a machine whose clock is ahead."""
         return min(time_ns, self._started_ns)
 
+    def _bring_back_from_the_future(self, job: Job) -> None:
+        """An output that has no receipt of this job would otherwise pass for newer than its record."""
+        for output in map(Path, job.output_paths):
+            for path in (output, output / FOLDER_TIME):
+                if path.exists():
+                    _date(path, self._no_later(path.stat().st_mtime_ns))
+
     def path(self, job: Job) -> str:
         label = digest(job.name, job.key)
         if label not in self._paths:
@@ -95,6 +102,8 @@ class JobFiles:
     def _write(self, path: Path, job: Job) -> None:
         if is_current := self.is_current(job):
             self._current.add(job.name)
+        else:
+            self._bring_back_from_the_future(job)
         # Snakemake passes over a newer input whose content it has seen before.
         text = json.dumps(record_of(job) | {"unseen": None if is_current else uuid.uuid4().hex})
         try:

@@ -11,12 +11,12 @@ from typing import Any
 import polars as pl
 
 from icubench.core.files import atomic
-from icubench.core.schemas import PREDICTIONS
+from icubench.core.schemas import HORIZON, NUMBER_PREDICTIONS, PREDICTIONS
 from icubench.llm import sent, served, transcripts
 from icubench.llm.client import Client
 from icubench.llm.journal import make_private
 from icubench.llm.messages import SERVER_ERROR
-from icubench.predictions import write_predictions
+from icubench.predictions import never_falling, write_predictions
 from icubench.solvers import checker
 from icubench.solvers.work import Outcome, Work
 
@@ -56,6 +56,8 @@ class Output:
         self.stem = work.entry.stem
         self._rows: dict[int, tuple[Any, ...]] = {}
         self._columns = {name: kind for name, kind in PREDICTIONS.items() if name != "hour"}
+        if work.entry.cohort.type == "number":
+            self._columns |= NUMBER_PREDICTIONS
         self._sent: dict[str, dict[str, Any]] = {}
         self._remote_questions: set[str] = set()
         self._answered_by: set[str] = set()
@@ -72,7 +74,7 @@ class Output:
 
     def add(self, index: int, outcome: Outcome) -> None:
         row = prediction_row(outcome)
-        self._rows[index] = tuple(row[name] for name in self._columns)
+        self._rows[index] = tuple(row.get(name) for name in self._columns)
         for call in outcome.calls:
             if call.role not in self._sent:
                 spec = self.clients[call.model].spec
@@ -92,6 +94,8 @@ class Output:
             return
         rows = [self._rows.pop(index) for index in range(len(self.keys))]
         table = self.keys.hstack(pl.DataFrame(rows, schema=self._columns, orient="row"))
+        if HORIZON in table.columns:
+            table = never_falling(table)
         counts = Counter(table["status"])
         if 2 * counts[SERVER_ERROR] > len(table):
             client = next(client for client in self.clients.values() if client.last_fault)

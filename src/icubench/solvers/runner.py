@@ -80,7 +80,7 @@ async def run_job(job: LlmJobSpec, threads: int) -> None:
 async def solve_all(job: LlmJobSpec, clients: dict[str, Client], site: Site) -> None:
     templates = Templates()
     works = [Work(entry, job.seed, templates) for entry in job.entries]
-    progress = _Progress(sum(len(work.samples()) for work in works), clients)
+    progress = _Progress(sum(len(work.samples()) * len(work.horizons) for work in works), clients)
     journal = Journal(site.cache / "audit" / job.name, AUDIT_FORMAT_VERSION)
     tally = Tally(job.name, clients)
     failures: list[Exception] = []
@@ -88,7 +88,7 @@ async def solve_all(job: LlmJobSpec, clients: dict[str, Client], site: Site) -> 
     def queue(files: ExitStack) -> Iterator[tuple[Output, int, Question]]:
         for work in works:
             samples = work.samples()
-            output = Output(work, samples.keys.select("stay_id", "hour"), clients, files)
+            output = Output(work, work.keys(samples), clients, files)
             for index, question in enumerate(work.questions(samples)):
                 yield output, index, question
 

@@ -27,6 +27,16 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class NumberAnswer:
+    """With the 90% interval that the model stated."""
+
+    prediction: float | None = None
+    prediction_low: float | None = None
+    prediction_high: float | None = None
+    explanation: str | None = None
+
+
+@dataclass(frozen=True)
 class Opinion:
     """What a fitted model makes of a sample."""
 
@@ -42,7 +52,7 @@ class Question:
     wording: TaskWording | None
     settings: dict[str, Any]  # by the name of their file in config/methods/
     templates: Templates
-    examples: list[tuple[Chart, int]] = field(default_factory=list)
+    examples: list[tuple[Chart, float]] = field(default_factory=list)
     opinion: Opinion | None = None
     trace: dict[str, Any] = field(default_factory=dict)  # stored with the sample, even if its answer is invalid
     obstacle: str | None = None  # why the sample cannot be asked

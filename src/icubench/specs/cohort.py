@@ -19,10 +19,11 @@ class CohortSpec(Settings):
     metric: str | None = None  # the task's, where it picks thresholds
     label_lead_hours: int = 6  # for utility: from a stay's first positive sample to an onset that is not given
     type: TaskType = "binary"
+    horizons: tuple[int, ...] = ()  # of a time to an event, in hours
 
     @property
     def traits(self) -> Traits:
-        return traits_of(self.kind)
+        return traits_of(self.kind, self.type)
 
 
 class DrawsSpec(Settings):

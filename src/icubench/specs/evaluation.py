@@ -3,6 +3,7 @@
 from icubench.config.evaluation import Measures
 from icubench.config.reading import Settings
 from icubench.config.tasks import Published
+from icubench.config.traits import TaskType
 from icubench.specs.cohort import CohortSpec
 
 
@@ -44,6 +45,9 @@ class PlannedRow(Settings):
     metrics: str | None  # None where its job did not finish
     baseline: str | None = None
     metric: str | None = None  # the task's
+    type: TaskType = "binary"
+    horizons: tuple[int, ...] = ()
+    unit: str | None = None
     sets: tuple[str, ...] = ()  # of its source, where the dataset is limited to some
     split: str = ""
     sees_hour: bool | None = None

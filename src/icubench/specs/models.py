@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from icubench.config.reading import Settings
+from icubench.config.traits import TaskType
 from icubench.specs.cohort import CohortSpec
 
 
@@ -22,6 +23,10 @@ class Recipe:
     metric: str | None = None  # the task's
     utility_weights: bool = False  # samples are weighted by what that metric pays for them
     sees: str | None = None  # the leaderboard's `history`, for a kind that does not read its window
+    type: TaskType = "binary"  # this and the following are the task's
+    horizons: tuple[int, ...] = ()
+    variable: str | None = None
+    unit: str | None = None
 
 
 class FitSpec(Settings):

@@ -12,10 +12,11 @@ import polars as pl
 from icubench.clinical.events import with_hours, with_lowest_pressures, within_stays
 from icubench.config.protocols import Protocol
 from icubench.config.tasks import TaskSpec
+from icubench.config.traits import TaskType
 from icubench.core.events import read_events
 from icubench.core.files import read_json, write_json
 from icubench.core.parallel import each
-from icubench.core.schemas import KEY, SAMPLES
+from icubench.core.schemas import FOLLOW_UP, KEY, SAMPLES
 from icubench.core.tables import write_csv, write_parquet
 from icubench.tasks.records import Records
 from icubench.tasks.splits import by_protocol
@@ -24,6 +25,7 @@ from icubench.tasks.splits.shared_patients import OtherDatasets
 from icubench.tasks.steps import (
     BY_ELIGIBILITY,
     BY_ITEMS,
+    HAS_A_LENGTH,
     HAS_ENDED,
     STILL_THERE,
     WITHIN_THE_STAY,
@@ -36,7 +38,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Job:
+class CohortJob:
     data: Path  # results/data/{dataset}
     out: Path
     task: TaskSpec
@@ -128,19 +130,20 @@ class Selection:
         return columns.explode("hour").with_columns(label=label)
 
 
-def admit(job: Job, cohort: Selection) -> None:
+def admit(job: CohortJob, cohort: Selection) -> None:
     """The steps of every task: the protocol's, the age, and then each `where`."""
     protocol = job.protocol
     usual = [*BY_ITEMS[protocol.items], *BY_ELIGIBILITY[protocol.eligibility], old_enough(job.task.min_age)]
     if not job.task.exclusions:
         # A record that ends early may be predicted from in its last hour. A stay that has ended is not.
         usual = [STILL_THERE if job.about["whole_stays"] and not job.task.has_label_rows else WITHIN_THE_STAY]
-    cohort.take([HAS_ENDED, *usual, *job.other_datasets.steps()])
+    # An open stay has no label, but it can be censored.
+    cohort.take([HAS_A_LENGTH if job.task.events else HAS_ENDED, *usual, *job.other_datasets.steps()])
     for name, kept in job.records.conditions(cohort.stays):
         cohort.exclude(name, ~pl.col("stay_id").is_in(kept.implode()))
 
 
-def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Selection:
+def base_cohort(job: CohortJob, stays: pl.DataFrame, first: int, last: int) -> Selection:
     """The stays that are admitted, with their hours from `first` to `last`."""
     cohort = Selection(stays.with_columns(first=pl.lit(first, pl.Int64), last=pl.lit(last, pl.Int64)))
     cohort.step("all stays")
@@ -148,10 +151,18 @@ def base_cohort(job: Job, stays: pl.DataFrame, first: int, last: int) -> Selecti
     return cohort
 
 
-def write_task(out: Path, samples: pl.DataFrame, attrition: pl.DataFrame, split: dict[str, Any], version: str) -> None:
+def write_task(
+    out: Path,
+    samples: pl.DataFrame,
+    attrition: pl.DataFrame,
+    split: dict[str, Any],
+    version: str,
+    task_type: TaskType = "binary",
+) -> None:
+    of_type: dict[str, Any] = {"binary": {}, "number": {"label": pl.Float64}, "time_to_event": FOLLOW_UP}
     columns = [
         (pl.col(name) if name in samples.columns else pl.lit(None)).cast(kind).alias(name)
-        for name, kind in SAMPLES.items()
+        for name, kind in (SAMPLES | of_type[task_type]).items()
     ]
     write_parquet(
         out / "samples.parquet", samples.select("stay_id", *columns, pl.col("^(in_pool_test|fold)$")).sort(KEY)
@@ -162,7 +173,7 @@ def write_task(out: Path, samples: pl.DataFrame, attrition: pl.DataFrame, split:
     write_json(out / "split.json", split)
 
 
-def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], members: pl.Series) -> None:
+def finish(job: CohortJob, samples: pl.DataFrame, steps: list[tuple[str, int, int]], members: pl.Series) -> None:
     """Split and store. `members` are the stays that a split by id divides."""
     about: dict[str, Any]
     own = job.task.own_split
@@ -175,6 +186,8 @@ def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], m
         assigned = assigned.drop("split").join(chosen.stays, on="stay_id")
         about = {"ordered_by": chosen.ordered_by, "temporal": f"Divided by {chosen.ordered_by}.", "notes": chosen.notes}
     about["cohort"] = {"kind": job.task.kind, "window_hours": job.task.window_hours, "once": job.task.clock == "once"}
+    if job.task.type != "binary":
+        about["cohort"] |= {"type": job.task.type, "horizons": job.task.horizons_hours}
     if job.other_datasets.later:
         about["apart_from"] = list(job.other_datasets.later)
     placed = samples.join(assigned, on="stay_id", maintain_order="left")
@@ -183,4 +196,4 @@ def finish(job: Job, samples: pl.DataFrame, steps: list[tuple[str, int, int]], m
     attrition = pl.DataFrame(steps, schema=["step", "stays", "samples"], orient="row")
     samples = placed
     about["notes"] = [*about.get("notes", []), *job.records.noted.get("notes", [])]
-    write_task(job.out, samples, attrition, about, job.about["version"])
+    write_task(job.out, samples, attrition, about, job.about["version"], job.task.type)

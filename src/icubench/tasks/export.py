@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from icubench.core.errors import InputError
 from icubench.core.files import atomic
-from icubench.core.schemas import KEY
+from icubench.core.schemas import CENSORED, COMPETING, EVENT, KEY
 from icubench.tasks.export_events import write_data
 
 _SPLITS = {"train": "train", "val": "tuning", "test": "held_out"}
@@ -50,7 +50,16 @@ def export(stays_file: Path, samples_file: Path, out: Path) -> None:
             f"{samples_file}: some patients are in two splits, and MEDS gives each subject one. "
             "Export a dataset whose protocol has 'split: patients_by_time'."
         )
-    labels = samples.select("subject_id", prediction_time=time, boolean_value=pl.col("label") == 1)
+    values = {"boolean_value": pl.col("label") == 1}
+    if "time_hours" in samples.columns:
+        words = {CENSORED: "censored", EVENT: "event", COMPETING: "competing"}
+        values = {
+            "float_value": pl.col("time_hours").cast(pl.Float32),
+            "categorical_value": pl.col("event").replace_strict(words),
+        }
+    elif samples.schema["label"].is_float():
+        values = {"float_value": pl.col("label").cast(pl.Float32)}
+    labels = samples.select("subject_id", prediction_time=time, **values)
     with atomic(out) as partial:
         (partial / "metadata").mkdir(parents=True)
         labels.sort("subject_id", "prediction_time").write_parquet(partial / "labels.parquet")

@@ -26,6 +26,7 @@ def old_enough(years: float) -> Step:
 
 
 HAS_ENDED = excluding("has ended, and not before it began", (_LENGTH < 0).fill_null(True) | pl.col("ongoing"))
+HAS_A_LENGTH = excluding("has a length, and no negative one", (_LENGTH < 0).fill_null(True))
 WITHIN_THE_STAY = Step("hours within the stay", last=_LENGTH // 60)
 STILL_THERE = Step(
     "alive and in the ICU at the end of the hour", last=pl.min_horizontal(_LENGTH, "death_minute") // 60 - 1

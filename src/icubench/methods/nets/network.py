@@ -14,9 +14,12 @@ from torch import nn
 from icubench.core.errors import InputError
 from icubench.inputs.arrays import hourly_of
 from icubench.inputs.encoding import Encoder, Features
+from icubench.methods.calibration import log_odds
+from icubench.methods.hazards import mean_hazards
 from icubench.methods.model import Context, Model
 from icubench.methods.nets.batches import Batches
 from icubench.methods.nets.device import choose_device
+from icubench.methods.nets.trainer import train_network
 from icubench.methods.parameters import check_names
 
 GOING_ON_RATE = 0.25  # of the learning rate, so that a few stays do not undo what many taught
@@ -46,12 +49,28 @@ def dense_head(width: int, hidden: list[int], dropout: list[float]) -> nn.Sequen
     return nn.Sequential(*layers, nn.Linear(width, 1), nn.Flatten(-2))
 
 
+def _widened_head(module: nn.Module, outputs: int) -> nn.Linear:
+    """The layer that gave one logit then gives one for each hazard."""
+    heads = [layer for layer in module.modules() if isinstance(layer, nn.Linear) and layer.out_features == 1]
+    if not heads:
+        raise InputError(
+            "To predict a time to an event, a network must end in nn.Linear(width, 1), and have no such layer after "
+            "it. Give it that head, or limit its model file's 'tasks'."
+        )
+    head = heads[-1]
+    wide = nn.Linear(head.in_features, outputs)
+    head.weight = wide.weight
+    head.bias = wide.bias
+    head.out_features = outputs
+    return head
+
+
 class Network(Model):
     """`architecture` maps [sample, hour, channel] to one logit a sample."""
 
     architecture: Callable[..., nn.Module]
-    packages = ("torch", "lightning")
-    takes_weights = has_warm_start = True
+    packages = ("torch",)
+    takes_weights = has_warm_start = wants_standard_labels = fits_all_steps = True
     batches = Batches
 
     def __init__(self, params: dict[str, Any], context: Context) -> None:
@@ -60,8 +79,13 @@ class Network(Model):
         torch.manual_seed(context.seed)
         torch.set_flush_denormal(True)  # weight decay leaves many tiny weights, on which CPUs are slow
         self.training: dict[str, Any] = {name: params.get(name, default) for name, default in TRAINING.items()}
+        if context.type != "binary":  # one model file serves all types
+            self.training |= {"balance_classes": False, "negative_stays": None}
         self.balances_classes = bool(self.training["balance_classes"])
         self.module = self.build({name: value for name, value in params.items() if name not in TRAINING})
+        self._sample_shape = (context.steps,) if context.type == "time_to_event" else ()
+        if context.type == "time_to_event":
+            self._head = _widened_head(self.module, context.steps)
         self.curve: list[dict[str, float]] = []
 
     def construct(self, factory: Callable[..., Any], params: dict[str, Any]) -> Any:
@@ -88,14 +112,14 @@ class Network(Model):
         return self.batches(features, 64 if features.encoder.whole_stay else 1024)
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
-        from icubench.methods.nets.trainer import train_network  # scoring alone is spared Lightning's slow import
-
         if not len(val):  # nothing is held out, so training loss has to choose the epoch
             val = train
             val_labels = labels
         if self.start:
             self.module.load_state_dict(self.start.module.state_dict())
             self.training["learning_rate"] *= GOING_ON_RATE
+        if self.context.type == "time_to_event":  # or the first epochs would go into learning how rare the event is
+            self._head.bias.data = torch.tensor(log_odds(mean_hazards(labels, train.weights), 1e-4)).float()
         size = int(self.training["batch_size"])
         limit = self.training["negative_stays"]
         parts = [
@@ -109,11 +133,12 @@ class Network(Model):
     def predict(self, features: Features) -> np.ndarray:
         device = choose_device()
         module = self.module.to(device).eval()
-        probability = np.empty(len(features))
+        output = np.empty((len(features), *self._sample_shape))
         with torch.inference_mode():
             for inputs, at in self.scoring_batches(features):
-                probability[at.numpy()] = module(*(part.to(device) for part in inputs)).cpu().double().sigmoid().numpy()
-        return probability
+                scores = module(*(part.to(device) for part in inputs)).cpu().double().reshape(-1, *self._sample_shape)
+                output[at.numpy()] = (scores if self.context.type == "number" else scores.sigmoid()).numpy()
+        return output
 
     def save(self, folder: Path) -> None:
         save_model(self.module.cpu(), str(folder / "weights.safetensors"))

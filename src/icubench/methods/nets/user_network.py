@@ -17,7 +17,7 @@ class _OneLogit(nn.Module):
         self.inner = inner
 
     def forward(self, hours: torch.Tensor) -> torch.Tensor:
-        return self.inner(hours).reshape(len(hours))
+        return self.inner(hours).reshape(-1)
 
 
 class OwnNetwork(Network):

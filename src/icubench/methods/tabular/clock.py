@@ -1,5 +1,6 @@
-"""The hour alone: how often the outcome follows at each hour since admission."""
+"""The hour alone: how often the outcome follows at each hour since admission, or a number's median there."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,31 @@ from icubench.methods.model import Model
 
 WIDTHS = (0.4, 0.05, 0.1, 0.2, 0.8, 1.6)  # of the smoothing, in log hours. The first serves without validation
 PRIOR_POSITIVES = 1  # at the overall rate, which hours with few samples then stay near
+NUMBER_LEVELS = 400  # the quantiles among which a median is found
+Smoothed = Callable[[np.ndarray], np.ndarray]  # from how near each hour is to each place, the value there
 
 
 def _place(features: Features) -> np.ndarray:
     return np.log1p(features.samples.keys["hour"].to_numpy().clip(0).astype(np.float64))
+
+
+def _rates(hour: np.ndarray, labels: np.ndarray) -> Smoothed:
+    counts = np.bincount(hour)
+    positives = np.bincount(hour, labels)
+    return lambda near: (near @ positives + PRIOR_POSITIVES) / (near @ counts + PRIOR_POSITIVES / labels.mean())
+
+
+def _medians(hour: np.ndarray, labels: np.ndarray) -> Smoothed:
+    levels = np.unique(np.quantile(labels, np.linspace(0, 1, NUMBER_LEVELS + 1), method="inverted_cdf"))
+    counts = np.zeros((hour.max() + 1, len(levels)))
+    np.add.at(counts, (hour, np.searchsorted(levels, labels)), 1)
+    up_to = counts.cumsum(1)
+
+    def medians(near: np.ndarray) -> np.ndarray:
+        sums = near @ up_to + up_to.sum(0) / len(labels)  # one more sample, of all hours
+        return np.asarray(levels[(sums >= sums[:, -1:] / 2).argmax(1)])
+
+    return medians
 
 
 class Clock(Model):
@@ -21,18 +43,17 @@ class Clock(Model):
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         seen, number = np.unique(_place(train), return_inverse=True)
-        counts = np.bincount(number)
-        positives = np.bincount(number, labels)
         self.places = np.linspace(seen[0], seen[-1], 200)
+        smoothed = (_medians if self.context.type == "number" else _rates)(number, labels)
 
-        def rates(width: float) -> np.ndarray:
-            near = np.exp(-0.5 * ((self.places[:, None] - seen) / width) ** 2)
-            return np.asarray((near @ positives + PRIOR_POSITIVES) / (near @ counts + PRIOR_POSITIVES / labels.mean()))
+        def curve(width: float) -> np.ndarray:
+            return smoothed(np.exp(-0.5 * ((self.places[:, None] - seen) / width) ** 2))
 
-        def squared_error(width: float) -> float:
-            return float(((np.interp(_place(val), self.places, rates(width)) - val_labels) ** 2).sum())
+        def error(width: float) -> float:
+            errors = np.interp(_place(val), self.places, curve(width)) - val_labels
+            return float((np.abs(errors) if self.context.type == "number" else errors**2).sum())
 
-        self.rates = rates(min(WIDTHS, key=squared_error))
+        self.rates = curve(min(WIDTHS, key=error))
 
     def predict(self, features: Features) -> np.ndarray:
         return np.asarray(np.interp(_place(features), self.places, self.rates))

@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier as a model."""
+"""Any scikit-learn classifier or regressor as a model."""
 
 import inspect
 import warnings
@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 
+from icubench.config.traits import IN_WORDS
+from icubench.core.errors import InputError
 from icubench.inputs.encoding import Features
 from icubench.methods.model import Context, Model, predict_in_batches
 from icubench.methods.parameters import construct
@@ -30,6 +33,7 @@ def _with_whole_keys(value: Any) -> Any:
 class Estimator(Model):
     max_train_rows = 300_000
     packages = ("scikit-learn",)
+    wants_standard_labels = reads_only_the_matrix = True
     scaler: StandardScaler | None = None
 
     def __init__(self, params: dict[str, Any], context: Context, factory: Any) -> None:
@@ -38,6 +42,14 @@ class Estimator(Model):
         ours = {"random_state": context.seed, "n_jobs": context.threads}
         given = {name: _with_whole_keys(value) for name, value in params.items()}
         self.estimator = construct(factory, {name: ours[name] for name in ours if name in accepted} | given)
+        wanted, is_the_other = (
+            ("regressor", is_classifier) if context.type == "number" else ("classifier", is_regressor)
+        )
+        if hasattr(self.estimator, "__sklearn_tags__") and is_the_other(self.estimator):
+            raise InputError(
+                f"{factory.__name__} cannot predict {IN_WORDS[context.type]}. Name a {wanted} as the model file's "
+                "'kind', or limit its 'tasks'."
+            )
 
     @property
     def trusted_packages(self) -> tuple[str, ...]:
@@ -63,6 +75,8 @@ class Estimator(Model):
     def predict(self, features: Features) -> np.ndarray:
         if hasattr(self.estimator, "n_jobs"):
             self.estimator.n_jobs = 1  # threads would add a forest's votes in a varying order
+        if self.context.type == "number":
+            return predict_in_batches(features, lambda batch: self.estimator.predict(self._scaled(batch)).ravel())
         if hasattr(self.estimator, "predict_proba"):
             return predict_in_batches(features, lambda batch: self.estimator.predict_proba(self._scaled(batch))[:, 1])
         return predict_in_batches(features, lambda batch: expit(self.estimator.decision_function(self._scaled(batch))))

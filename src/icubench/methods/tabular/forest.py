@@ -3,16 +3,22 @@
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from icubench.inputs.encoding import Features
 from icubench.methods.model import Context
 from icubench.methods.tabular.estimator import Estimator
 
+# The regressor would try every column at each split, and grow a leaf for each sample.
+FOR_NUMBERS = {"max_features": "sqrt", "min_samples_leaf": 5}
+
 
 class Forest(Estimator):
     def __init__(self, params: dict[str, Any], context: Context) -> None:
-        super().__init__(params, context, RandomForestClassifier)
+        if context.type == "number":
+            super().__init__(FOR_NUMBERS | params, context, RandomForestRegressor)
+        else:
+            super().__init__(params, context, RandomForestClassifier)
 
     def contributions(self, features: Features) -> np.ndarray:
         """Each column's share of each sample's probability: what its splits add on the way to the leaves."""

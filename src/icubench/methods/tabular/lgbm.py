@@ -24,6 +24,8 @@ DEFAULTS = {
     "force_col_wise": True,
     "verbosity": -1,
 }
+BY_TYPE = {"number": {"objective": "l1", "metric": "l1"}, "time_to_event": {"metric": "binary_logloss"}}
+_METRICS_OF_CLASSES = ("auc", "average_precision", "binary_logloss", "binary", "binary_error")
 
 
 class _Batches(lgb.Sequence):
@@ -62,14 +64,17 @@ def rows_for_bins(rows: int) -> int:
 
 class LightGBM(Model):
     packages = ("lightgbm",)
-    takes_weights = has_warm_start = True
+    takes_weights = has_warm_start = wants_standard_labels = reads_only_the_matrix = True
 
     def _settings(self) -> dict[str, Any]:
         known = lgb.basic._ConfigAliases._get_all_param_aliases()
         main = {alias: name for name, aliases in known.items() for alias in aliases}
         check_names(self.params, main, "LightGBM")
-        ours = DEFAULTS | {"seed": self.context.seed, "num_threads": self.context.threads}
+        ours = DEFAULTS | BY_TYPE.get(self.context.type, {})
+        ours |= {"seed": self.context.seed, "num_threads": self.context.threads}
         settings: dict[str, Any] = ours | {main[name]: value for name, value in self.params.items()}
+        if self.context.type == "number" and settings["metric"] in _METRICS_OF_CLASSES:  # one file serves all types
+            settings["metric"] = ours["metric"]
         bags = any(settings.get(name, 1) < 1 for name in _BAGGING_FRACTIONS)
         if bags and settings.setdefault("bagging_freq", 1) <= 0:  # LightGBM would ignore the fraction in silence
             raise InputError("'params.subsample' has no effect while 'subsample_freq' is 0. Remove one of them.")
@@ -80,7 +85,7 @@ class LightGBM(Model):
         rows = Features.matrix if self.start else _rows  # LightGBM cannot score batches with the earlier trees
         data = lgb.Dataset(rows(train), labels, weight=train.weights, feature_name=train.encoder.names, params=settings)
         watched = []
-        if len(np.unique(val_labels)) == 2:
+        if len(np.unique(val_labels)) > 1:
             watched = [lgb.Dataset(rows(val), val_labels, weight=val.weights, reference=data, params=settings)]
         else:
             del settings["early_stopping_round"]

@@ -14,6 +14,7 @@ from icubench.methods.parameters import construct
 class Logistic(Model):
     max_train_rows = 300_000
     packages = ("scikit-learn",)
+    reads_only_the_matrix = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         from sklearn.exceptions import ConvergenceWarning  # scoring alone is spared this slow import

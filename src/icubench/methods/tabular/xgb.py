@@ -15,6 +15,11 @@ from icubench.methods.model import Model, predict_in_batches
 from icubench.methods.parameters import check_names
 
 DEFAULTS = {"objective": "binary:logistic", "eval_metric": "auc", "n_estimators": 100, "early_stopping_rounds": 10}
+BY_TYPE = {
+    "number": {"objective": "reg:absoluteerror", "eval_metric": "mae"},
+    "time_to_event": {"eval_metric": "logloss"},
+}
+_METRICS_OF_CLASSES = ("auc", "aucpr", "logloss", "error")
 NATIVE_NAMES = ("eta", "alpha", "lambda", "min_split_loss", "seed", "nthread")
 ROWS_FOR_BINS = 50_000
 
@@ -55,13 +60,16 @@ def _bins(train: Features, max_bin: int) -> xgb.QuantileDMatrix:
 
 class XGBoost(Model):
     packages = ("xgboost", "xgboost-cpu")
-    takes_weights = has_warm_start = True
+    takes_weights = has_warm_start = wants_standard_labels = reads_only_the_matrix = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         check_names(
             self.params, [*set(inspect.signature(xgb.XGBModel).parameters) - {"kwargs"}, *NATIVE_NAMES], "XGBoost"
         )
-        settings: dict[str, Any] = DEFAULTS | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
+        ours = DEFAULTS | BY_TYPE.get(self.context.type, {})
+        settings: dict[str, Any] = ours | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
+        if self.context.type == "number" and settings["eval_metric"] in _METRICS_OF_CLASSES:  # one file serves all
+            settings["eval_metric"] = ours["eval_metric"]
         rounds = settings.pop("n_estimators")
         patience = settings.pop("early_stopping_rounds")
         options = {"nthread": self.context.threads, "max_bin": settings.get("max_bin", 256)}
@@ -70,7 +78,7 @@ class XGBoost(Model):
         if earlier is not None:
             earlier.feature_names = None  # the batches have none to match
         boost = partial(xgb.train, settings, data, rounds, callbacks=[_Rounds(rounds)], xgb_model=earlier)
-        if patience and len(np.unique(val_labels)) == 2:
+        if patience and len(np.unique(val_labels)) > 1:
             watched = [(xgb.QuantileDMatrix(_Batches(val, val_labels), ref=data, **options), "val")]
             booster = boost(evals=watched, early_stopping_rounds=patience, verbose_eval=False)
             self.booster = booster[: booster.best_iteration + 1]

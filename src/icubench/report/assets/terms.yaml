@@ -30,6 +30,13 @@ Brier score: The mean squared difference between probability and outcome. Lower 
 calibration slope: Ideally 1. Below 1 the probabilities are too extreme, and above 1 too timid.
 calibration intercept: Ideally 0. Below 0 the probabilities are too high on the whole, and above 0 too low.
 net benefit: True alarms per sample, less false ones weighted by the odds of the threshold. A method is of use where it lies above both alarming always and never.
-importance: The AUROC that a model loses when each held-out stay gets another stay's values of one variable. Variables that carry the same information hide each other.
+importance: The AUROC that a model loses, or the error that it gains, when each held-out stay gets another stay's values of one variable. Variables that carry the same information hide each other.
 PULSE score: PULSE's mean of AUROC, AUPRC and MCC, from 0 to 100, less a penalty for answers that are invalid or contradict themselves.
 unsupported claims: The share of the statements in an LLM's explanations that disagree with what it was shown.
+MAE: The mean absolute error of a predicted number, in its unit. Lower is better.
+RMSE: The root of the mean squared error, in which large errors weigh more.
+bias: The mean of the predicted less the observed.
+interval coverage: The share of true values within their 90% intervals.
+cumulative incidence: The share that has had the event by a time. Those who had a competing event first never have it.
+C-index: The chance that a sample with the event by the horizon has a higher risk than one whose event comes later or never.
+censored: Followed for too short a time to know the outcome. Other samples are weighted to stand for these.

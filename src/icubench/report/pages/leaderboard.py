@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from icubench.config.traits import LOWER_IS_BETTER
 from icubench.evaluation import comparison
 from icubench.evaluation.intervals import FEW_CASES
 from icubench.evaluation.results import CELL
@@ -12,7 +13,7 @@ from icubench.report.inputs import IS_LLM, IS_RECALIBRATED, Inputs, by
 
 METRIC_NAMES = {
     **{"auroc": "AUROC", "auprc": "AUPRC", "mcc": "MCC", "balanced_accuracy": "Balanced accuracy"},
-    **{"utility": "Utility", "min_se_ppv": "Min(sensitivity, PPV)"},
+    **{"utility": "Utility", "min_se_ppv": "Min(sensitivity, PPV)", "mae": "MAE"},
 }
 # Recalibration keeps a model's ranking, so by AUROC it would only tie with itself.
 _RANKS_AS_ITS_ORIGINAL = (IS_RECALIBRATED & pl.col("ranked_by").is_in(["auroc", "auprc"])).fill_null(False)
@@ -35,10 +36,13 @@ def _card(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> Card:
         return Card(title, "No ranking", "", f"{rows['status'][0].capitalize()}.", marks)
     best = ranked[0]
     rest = ranked[1:]
-    if min(best["positive_patients"], best["negative_patients"]) < FEW_CASES:
-        text = f"A class has fewer than {FEW_CASES} test patients, which is too few to tell methods apart."
+    cases = best["patients"] if best["is_number"] else min(best["positive_patients"], best["negative_patients"])
+    if cases < FEW_CASES:
+        whole = "The test set" if best["is_number"] else "A class"
+        text = f"{whole} has fewer than {FEW_CASES} test patients, which is too few to tell methods apart."
         return Card(title, "No leader", "", text + _best_llm(rows), marks)
-    tied = [row for row in rest if row["tier"] == 1 or (row["vs_best_high"] or -1) >= -1e-9]
+    sign, nearer, farther = (1, "_low", "_high") if best["ranked_by"] in LOWER_IS_BETTER else (-1, "_high", "_low")
+    tied = [row for row in rest if row["tier"] == 1 or sign * (row[f"vs_best{nearer}"] or sign) <= 1e-9]
     if not rest:
         text = "The only method scored here."
     elif tied:
@@ -47,7 +51,7 @@ def _card(inputs: Inputs, task: str, dataset: str, rows: pl.DataFrame) -> Card:
     elif rest[0]["vs_best_high"] is None:
         text = f"More than noise ahead of {rest[0]['name']}."
     else:
-        gap = [-rest[0][f"vs_best{end}"] for end in ("", "_high", "_low")]
+        gap = [sign * rest[0][f"vs_best{end}"] for end in ("", nearer, farther)]
         text = f"More than noise: {gap[0]:.3f} ({gap[1]:.3f} to {gap[2]:.3f}) ahead of {rest[0]['name']}."
     figure = f"{METRIC_NAMES[best['ranked_by']]} {_score(best)}"
     text += _best_llm(rows)
@@ -73,9 +77,12 @@ def _by_dataset(inputs: Inputs) -> list[Table]:
             }
             scores = {(row["name"], row["dataset"]): _score(row) for row in rows.to_dicts()}
             order = rows.group_by("name").agg(pl.col(metrics[0]).mean())
+            order = order.sort(
+                metrics[0], "name", descending=[metrics[0] not in LOWER_IS_BETTER, False], nulls_last=True
+            )
             table = [
                 {"Model": model} | {title: scores.get((model, name), "") for name, title in columns.items()}
-                for model in order.sort(metrics[0], "name", descending=[True, False], nulls_last=True)["name"]
+                for model in order["name"]
             ]
             title = f"{task}: {METRIC_NAMES[metrics[0]]} on the {test_set} test set"
             tables.append(Table(f"models-{task}-{test_set}", title, table))
@@ -96,7 +103,7 @@ def _row(inputs: Inputs, row: dict[str, Any], ranking: set[str]) -> dict[str, st
         "Model": row["name"],
         # The score that ranks a row stands beside its model, which is all that a phone shows at once.
         **({"Score": _score(row), "Ranked by": METRIC_NAMES.get(row["ranked_by"], "")} if len(ranking) > 1 else {}),
-        **{METRIC_NAMES[name]: interval(row, name) for name in ("utility", "min_se_ppv") if name in ranking},
+        **{METRIC_NAMES[name]: interval(row, name) for name in ("utility", "min_se_ppv", "mae") if name in ranking},
         "AUROC": interval(row, "auroc"),
         "AUPRC": interval(row, "auprc"),
         "MCC": interval(row, "mcc"),

@@ -9,7 +9,7 @@ from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table, interval, number, share
 from icubench.report.curves import MODELS_PER_CHART, Curves, leaders
-from icubench.report.inputs import IS_LLM, IS_LOCAL, IS_RECALIBRATED, NAME, Inputs, by
+from icubench.report.inputs import IS_LLM, IS_LOCAL, IS_NUMBER, IS_RECALIBRATED, NAME, Inputs, by
 from icubench.report.pages import subgroups
 
 NO_SCORES = "No method has a score yet. The leaderboard's status column says why."
@@ -50,7 +50,7 @@ def _operating_point(row: dict[str, Any]) -> dict[str, str]:
 def _operating_points(inputs: Inputs) -> Table:
     usual = Measures().model_dump(include={"specificity", "alarm_rate"})
     fixed = {name: pl.col(f"fixed_{name}").max().fill_null(value) for name, value in usual.items()}
-    rows = inputs.compared.drop_nulls("rank").with_columns(**fixed)
+    rows = inputs.compared.filter(~IS_NUMBER).drop_nulls("rank").with_columns(**fixed)
     return Table("calibration", "", list(map(_operating_point, rows.to_dicts())), FILTERS)
 
 
@@ -58,11 +58,16 @@ def _importance(inputs: Inputs) -> list[Figure | Table]:
     rows = inputs.table("importance").with_columns(NAME).filter(~inputs.disclosure.is_small())
     figures = []
     for _, models in by(inputs.main.join(rows, on=CELL + ENTRY, how="semi", maintain_order="left"), *CELL):
-        own = rows.join(leaders(models, 2), on=CELL + ENTRY, how="semi", maintain_order="left")
+        is_number = models["is_number"][0]
+        own = rows.join(
+            models.head(2) if is_number else leaders(models, 2), on=CELL + ENTRY, how="semi", maintain_order="left"
+        )
         largest = own.filter(pl.int_range(pl.len()).over("name") < MOST_VARIABLES)["variable"]
         own = own.filter(pl.col("variable").is_in(largest.implode()))
         if len(own):
-            chart = charts.dots(own, "importance", "AUROC lost", label="variable", colour="name")
+            chart = charts.dots(
+                own, "importance", "MAE gained" if is_number else "AUROC lost", label="variable", colour="name"
+            )
             name, title = inputs.naming(models)
             figures.append(Figure(f"importance-{name}", f"{title}: importance", chart, inputs.marks(models)))
     table = [
@@ -102,7 +107,7 @@ def _protocols(inputs: Inputs, scored: pl.DataFrame) -> list[Figure]:
 
 
 def sections(inputs: Inputs) -> list[Section]:
-    local = inputs.compared.filter(IS_LOCAL, ~IS_RECALIBRATED)
+    local = inputs.compared.filter(IS_LOCAL, ~IS_RECALIBRATED, ~IS_NUMBER)
     main = inputs.main.filter(IS_LOCAL, pl.col("auroc").is_not_null())
     cells = [Curves(inputs, rows, *inputs.naming(rows)) for _, rows in by(local, *CELL)]
     benefits = inputs.table("decision_curve")

@@ -8,7 +8,7 @@ from icubench.config.traits import MAIN_TEST_SETS
 from icubench.evaluation.notes import ON_TRANSFER, UNLINKABLE
 from icubench.report import charts, learning
 from icubench.report.blocks import Card, Figure, Section, Table, interval, number
-from icubench.report.inputs import IS_FITTED, IS_RECALIBRATED, NAME, Inputs, by, read_table
+from icubench.report.inputs import IS_FITTED, IS_NUMBER, IS_RECALIBRATED, NAME, Inputs, by, read_table
 
 _CURVE = pl.coalesce(
     pl.format("{} adapted from {}", "local_model", "adapted_from"), pl.format("{} from scratch", "local_model")
@@ -107,7 +107,7 @@ def _matrices(inputs: Inputs) -> list[Figure]:
 
 
 def _not_drawn(inputs: Inputs) -> Table:
-    unscored = pl.col("auroc").is_null()
+    unscored = pl.col("auroc").is_null() & ~IS_NUMBER
     rows = pl.concat(
         [_of_transferred_models(inputs).filter(unscored), inputs.board.filter(_IS_RIVAL, ~IS_FITTED, unscored)]
     )

@@ -42,7 +42,6 @@ _VALUE = pl.col("Value")
 
 
 def _outcomes(name: str, folder: Path, files: Mapping[int, Path]) -> pl.DataFrame:
-    """The survival and the length of stay are outcomes too, so they are not read."""
     places = [above / f"Outcomes-{name}.txt" for above in (folder.parent, folder.parent.parent)]
     path = places[folder.parent.name == folder.name]
     if not path.is_file():
@@ -56,6 +55,8 @@ def _outcomes(name: str, folder: Path, files: Mapping[int, Path]) -> pl.DataFram
         died_hospital=died,
         saps_i=pl.col("SAPS-I").replace(MISSING, None),
         sofa=pl.col("SOFA").replace(MISSING, None),
+        hospital_days=pl.col("Length_of_stay").replace(MISSING, None),
+        survival_days=pl.col("Survival").replace(MISSING, None),
     )
     if absent := [f"{stay}.txt" for stay in rows["stay_id"] if stay not in files]:
         raise InputError(f"{folder} lacks {some(absent)}, which {path} lists. Download them, or remove their lines.")

@@ -11,7 +11,7 @@ from icubench.config.variables import VARIABLES, Catalog, read_as
 from icubench.core.errors import InputError
 from icubench.core.variables import OWN
 from icubench.sources.mapped import extraction, staged
-from icubench.sources.mapped.extraction import Job, Tables
+from icubench.sources.mapped.extraction import ExportJob, Tables
 from icubench.sources.mapped.visits import icu_stays, standard_table, whole, with_outcomes, with_row_of
 from icubench.sources.quality import NO_ICU_STAY
 from icubench.sources.readers.parsing import listed
@@ -34,7 +34,7 @@ def _is_listed(column: str, key: str) -> pl.Expr:
     return _word(column).str.replace_all(r"[^a-z]+", " ").is_in(listed("clif")[key])
 
 
-def _stays(job: Job) -> pl.DataFrame:
+def _stays(job: ExportJob) -> pl.DataFrame:
     adt, visits, people = (standard_table(job, name) for name in ("adt", "hospitalization", "patient"))
     places = whole(job, adt, "intime", "outtime").sort("visit", "intime")
     # A trip from the ICU and back to it, as to theatre, does not end the stay.
@@ -58,7 +58,7 @@ def _stays(job: Job) -> pl.DataFrame:
     return with_outcomes(stays, job.mapping.timezone, is_date).drop("outcome")
 
 
-def _of_labs(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+def _of_labs(job: ExportJob, rows: pl.DataFrame) -> pl.DataFrame:
     rows = _apart(rows, _names(job, is_treatment), "lab:")
     other_fluid = ~_is_listed("specimen", "blood")
     name = pl.when(other_fluid).then(pl.format("{} ({})", "name", "specimen")).otherwise("name")
@@ -81,7 +81,7 @@ def _was_not_given() -> pl.Expr:
     return _word("action").is_in(["stop", "not_given"]) | (_word("outcome") == "not_administered")
 
 
-def _names(job: Job, fits: Callable[[str], bool]) -> list[str]:
+def _names(job: ExportJob, fits: Callable[[str], bool]) -> list[str]:
     return [key for key, (variable, _) in job.values.items.items() if fits(variable)]
 
 
@@ -95,7 +95,7 @@ def _apart(rows: pl.DataFrame, names: list[str], prefix: str) -> pl.DataFrame:
     return rows.with_columns(name=pl.when(_word("name").is_in(names)).then(prefix + _word("name")).otherwise("name"))
 
 
-def _of_infusions(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+def _of_infusions(job: ExportJob, rows: pl.DataFrame) -> pl.DataFrame:
     prefixed = [key.removeprefix("infusion:") for key in job.values.items if key.startswith("infusion:")]
     rows = _apart(rows, [*_names(job, _is_measured), *prefixed], "infusion:")
     return rows.with_columns(
@@ -108,7 +108,7 @@ def _of_cultures(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("name").fill_null("culture"))
 
 
-def _of_doses(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+def _of_doses(job: ExportJob, rows: pl.DataFrame) -> pl.DataFrame:
     """A dose is known by its group, so that a bolus of a pressor is not taken for a rate."""
     given = _word("action").is_in(["given", "bolus"]) | (_word("outcome") == "administered")
     drug = "dose:" + _word("drug")
@@ -118,7 +118,7 @@ def _of_doses(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _events(job: Job) -> Iterator[pl.DataFrame]:
+def _events(job: ExportJob) -> Iterator[pl.DataFrame]:
     shapes: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
         "vitals": pl.DataFrame.clone,
         "labs": partial(_of_labs, job),
@@ -154,7 +154,7 @@ def read(shard: Shard, choices: Extraction, variables: Catalog) -> Records:
     return staged.read(shard, choices, variables, _with_tubes)
 
 
-def tables(job: Job) -> Tables:
+def tables(job: ExportJob) -> Tables:
     return Tables("CLIF", _stays(job), _events(job), NO_ICU_STAY)
 
 

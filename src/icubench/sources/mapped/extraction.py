@@ -45,7 +45,7 @@ def _ahead(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             yield rows
 
 
-class Job:
+class ExportJob:
     """One pass over a dataset."""
 
     def __init__(
@@ -125,19 +125,19 @@ class Job:
 class Tables:
     title: str
     stays: pl.DataFrame  # with `intime` and `outtime`, and the `owner` of rows that name no stay
-    events: Iterable[pl.DataFrame]  # as `Job.rows_of` gives them, each row with a `stay_id` or an `owner`
+    events: Iterable[pl.DataFrame]  # as `ExportJob.rows_of` gives them, each row with a `stay_id` or an `owner`
     outsiders: str = "unknown stay"  # why a row of no stay and no owner is left out
 
 
-Source = Callable[[Job], Tables]
+Source = Callable[[ExportJob], Tables]
 
 
-def _events(job: Job, tables: Tables, linker: Linker) -> Iterator[pl.DataFrame]:
+def _events(job: ExportJob, tables: Tables, linker: Linker) -> Iterator[pl.DataFrame]:
     for rows in tables.events:
         yield linker.linked(job.values.converted(linker.known(rows, tables.outsiders)))
 
 
-def _notes(job: Job) -> list[str]:
+def _notes(job: ExportJob) -> list[str]:
     mapping = job.mapping
     unused = {} if job.own else mapping.unused_keys()
     found = [f"the mapping's '{key}' has no effect, since {reason}" for key, reason in unused.items()]
@@ -165,7 +165,7 @@ def _charting_hospitals(treated: pl.DataFrame, stays: pl.DataFrame, names: dict[
 
 
 def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own: str | None = None) -> dict[str, Any]:
-    job = Job(dataset, own, threads=budget.threads)
+    job = ExportJob(dataset, own, threads=budget.threads)
     kept = 0
     tables = source(job)
     linker = Linker(tables.stays, job.values)
@@ -217,7 +217,7 @@ def extract(source: Source, dataset: DatasetSpec, out: Path, budget: Budget, own
     }
 
 
-def _try(job: Job, events: pl.DataFrame, stays: pl.DataFrame) -> None:
+def _try(job: ExportJob, events: pl.DataFrame, stays: pl.DataFrame) -> None:
     ends = stays.select("stay_id", last=(pl.col("outtime") - pl.col("intime")).dt.total_minutes() + 60)
     during = pl.col("minute").is_between(-7 * 24 * 60, pl.col("last").fill_null(2**30))
     events = job.values.keep(events.join(ends, on="stay_id"), during, OUTSIDE)
@@ -230,7 +230,7 @@ def _try(job: Job, events: pl.DataFrame, stays: pl.DataFrame) -> None:
 
 def check(source: Source, dataset: DatasetSpec) -> str:
     """Reads as extraction does, until each table was tried and each variable has values."""
-    job = Job(dataset, only_trying=True)
+    job = ExportJob(dataset, only_trying=True)
     tables = source(job)
     linker = Linker(tables.stays, job.values)
     for events in _events(job, tables, linker):

@@ -12,7 +12,7 @@ from icubench.core.errors import InputError
 from icubench.sources.devices import is_ventilated
 from icubench.sources.files import meds_files
 from icubench.sources.mapped import extraction
-from icubench.sources.mapped.extraction import Job, Tables
+from icubench.sources.mapped.extraction import ExportJob, Tables
 from icubench.sources.mapped.meds_stays import has_code, read_stays, stay_codes
 from icubench.sources.mapped.staged import read
 from icubench.sources.quality import NO_DEVICE, NO_ICU_STAY
@@ -105,7 +105,7 @@ def _with_draws(rows: pl.DataFrame, every: pl.LazyFrame) -> pl.DataFrame:
     return rows.drop("item")
 
 
-def _without_venous(job: Job, rows: pl.DataFrame, every: pl.LazyFrame, codes: list[str]) -> pl.DataFrame:
+def _without_venous(job: ExportJob, rows: pl.DataFrame, every: pl.LazyFrame, codes: list[str]) -> pl.DataFrame:
     def drawn(rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(drawn=pl.coalesce(pl.col("^draw_time$"), "time"))
 
@@ -116,7 +116,7 @@ def _without_venous(job: Job, rows: pl.DataFrame, every: pl.LazyFrame, codes: li
     return job.values.keep(rows, pl.col("venous").is_null() | ~is_gas, "venous gas")
 
 
-def _with_devices(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+def _with_devices(job: ExportJob, rows: pl.DataFrame) -> pl.DataFrame:
     """The bundled mapping's codes of `ventilation` that have a text name a device or a mode in it."""
     items = job.mapping.variables.get("ventilation", [])
     names = [item.key for item in items if job.mapping.is_bundled(item) and not item.until]
@@ -129,7 +129,7 @@ def _with_devices(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(text=pl.coalesce(said, "text"), number=pl.when(~worded).then("number"))
 
 
-def _mapped(job: Job, path: Path) -> pl.DataFrame:
+def _mapped(job: ExportJob, path: Path) -> pl.DataFrame:
     codes = job.mapping.meds
     values = job.values
     every = _scan(path, job.mapping.meds)
@@ -166,7 +166,7 @@ def _mapped(job: Job, path: Path) -> pl.DataFrame:
     return rows.with_columns(value=pl.coalesce("number", "value"))
 
 
-def _events(job: Job) -> Iterator[pl.DataFrame]:
+def _events(job: ExportJob) -> Iterator[pl.DataFrame]:
     for path in meds_files(job.dataset):
         with reading_parquet(path):
             rows = _mapped(job, path)
@@ -183,7 +183,7 @@ def _title(folder: Path) -> str:
         return "MEDS dataset"
 
 
-def tables(job: Job) -> Tables:
+def tables(job: ExportJob) -> Tables:
     dataset = job.dataset
     codes = job.mapping.meds
     parts = []

@@ -9,7 +9,7 @@ from icubench.config.mapping import is_valueless
 from icubench.config.variables import VARIABLES, read_as
 from icubench.core.variables import LABS, OWN
 from icubench.sources.mapped import extraction
-from icubench.sources.mapped.extraction import Job, Tables
+from icubench.sources.mapped.extraction import ExportJob, Tables
 from icubench.sources.mapped.omop_stays import as_id, read_stays
 from icubench.sources.mapped.staged import read
 from icubench.sources.mapped.visits import standard_table, whole
@@ -30,7 +30,7 @@ _UNTIMED = (
 _NO_CLOCK = r"(?i)(^|[ T])(0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$|^0+$"
 
 
-def _named(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+def _named(job: ExportJob, rows: pl.DataFrame) -> pl.DataFrame:
     """A local code in the mapping comes before the standard concept. Without either, the code shows in quality.csv."""
     source = "source:" + pl.col("source").str.to_lowercase()
     items = list(job.values.items)
@@ -53,7 +53,7 @@ def _with_times(rows: pl.DataFrame, otherwise: pl.Expr) -> pl.DataFrame:
     return rows.with_columns(time=pl.coalesce(timed, time))
 
 
-def _of_values(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+def _of_values(job: ExportJob, rows: pl.DataFrame) -> pl.DataFrame:
     codes = listed("omop")
     rows = _named(job, rows)
     labs = [key for key, (name, _) in job.values.items.items() if name in VARIABLES and read_as(name) in (*LABS, OWN)]
@@ -64,7 +64,7 @@ def _of_values(job: Job, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(value=pl.coalesce("value", "written"), unit=pl.coalesce(unit, written, unlisted))
 
 
-def _of_treatments(job: Job, drugs: pl.DataFrame | None, rows: pl.DataFrame) -> pl.DataFrame:
+def _of_treatments(job: ExportJob, drugs: pl.DataFrame | None, rows: pl.DataFrame) -> pl.DataFrame:
     rows = _named(job, rows)
     if "route" not in rows.columns:
         return rows
@@ -84,7 +84,7 @@ def _of_treatments(job: Job, drugs: pl.DataFrame | None, rows: pl.DataFrame) -> 
     return rows.with_columns(name=pl.when(antibiotic, local).then(name + " (local route)").otherwise(name))
 
 
-def _events(job: Job) -> Iterator[pl.DataFrame]:
+def _events(job: ExportJob) -> Iterator[pl.DataFrame]:
     for name in ("measurement", "observation"):
         yield from job.rows_of(standard_table(job, name), partial(_of_values, job))
     drugs = None
@@ -98,7 +98,7 @@ def _events(job: Job) -> Iterator[pl.DataFrame]:
         yield from job.rows_of(standard_table(job, name), partial(_of_treatments, job, drugs))
 
 
-def tables(job: Job) -> Tables:
+def tables(job: ExportJob) -> Tables:
     return Tables("OMOP", read_stays(job), _events(job), NO_ICU_STAY)
 
 

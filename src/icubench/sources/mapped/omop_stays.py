@@ -4,7 +4,7 @@ import polars as pl
 
 from icubench.config.mapping import plain
 from icubench.core.errors import InputError
-from icubench.sources.mapped.extraction import Job
+from icubench.sources.mapped.extraction import ExportJob
 from icubench.sources.mapped.visits import (
     follows_closely,
     icu_stays,
@@ -25,7 +25,7 @@ def as_id(column: str) -> pl.Expr:
     return pl.col(column).str.strip_suffix(".0")
 
 
-def _with_icus(job: Job, places: pl.DataFrame) -> pl.DataFrame:
+def _with_icus(job: ExportJob, places: pl.DataFrame) -> pl.DataFrame:
     sites = standard_table(job, "care_site")
     places = with_row_of(places.with_columns(as_id("site")), whole(job, sites), "site", sites)
     ours = [*listed("omop")["icu"], *map(plain, job.mapping.omop.icu)]
@@ -38,7 +38,7 @@ def _has_icu(places: pl.DataFrame) -> bool:
     return bool(places.filter("in_icu")["intime"].count())
 
 
-def _from_details(job: Job, places: pl.DataFrame) -> pl.DataFrame:
+def _from_details(job: ExportJob, places: pl.DataFrame) -> pl.DataFrame:
     # Without its visit, a row can still be joined to the patient's next.
     stays = icu_stays(job, places.with_columns(pl.coalesce("visit", "of " + pl.col("patient_id"))))
     visits = standard_table(job, "visit_occurrence")
@@ -46,7 +46,7 @@ def _from_details(job: Job, places: pl.DataFrame) -> pl.DataFrame:
     return with_row_of(stays, known.select("visit", *_OF_THE_END), "visit", visits).with_columns(icu_only=False)
 
 
-def _from_visits(job: Job, visits: pl.DataFrame) -> pl.DataFrame:
+def _from_visits(job: ExportJob, visits: pl.DataFrame) -> pl.DataFrame:
     """The hospital stay is the visit that goes on longest among those of the stay. It may be the ICU's own."""
     places = visits.select("patient_id", "intime", "in_icu", "unit", stay_id="visit", outtime="hospital_end")
     stays = icu_stays(job, places.with_columns(visit="patient_id"))
@@ -58,7 +58,7 @@ def _from_visits(job: Job, visits: pl.DataFrame) -> pl.DataFrame:
     return stays.with_columns(visit=pl.coalesce("hospital_stay", "stay_id"))
 
 
-def _with_hospital_stays(job: Job) -> pl.DataFrame:
+def _with_hospital_stays(job: ExportJob) -> pl.DataFrame:
     details = standard_table(job, "visit_detail")
     table = standard_table(job, "visit_occurrence")
     places = _with_icus(job, whole(job, details, "intime", "outtime"))
@@ -84,7 +84,7 @@ def _expired(zone: str | None) -> pl.Expr:
     return pl.coalesce(outcome == listed("omop")["died"], by_time)
 
 
-def read_stays(job: Job) -> pl.DataFrame:
+def read_stays(job: ExportJob) -> pl.DataFrame:
     stays = _with_hospital_stays(job)
     zone = job.mapping.timezone
     people = standard_table(job, "person")

@@ -8,7 +8,7 @@ import polars as pl
 from icubench.config.mapping import EventsFile, StaysFile, TableFile, plain
 from icubench.core.errors import InputError
 from icubench.sources.mapped import extraction
-from icubench.sources.mapped.extraction import AT_MIDNIGHT, Job, Tables
+from icubench.sources.mapped.extraction import AT_MIDNIGHT, ExportJob, Tables
 from icubench.sources.mapped.linking import loosely, with_ids
 from icubench.sources.mapped.staged import read
 from icubench.sources.readers.locating import files_in
@@ -29,7 +29,7 @@ _PLACEHOLDER = "kept: a placeholder such as 9999-12-31, taken for no time"
 _PLACE = ("file", "line", "typed")
 
 
-def _table(job: Job, settings: TableFile, with_others: bool = False) -> TableReader:
+def _table(job: ExportJob, settings: TableFile, with_others: bool = False) -> TableReader:
     files = files_in(job.dataset.folder, settings.file, f"Correct 'file' in {job.dataset.mapping_file}.")
     ours = {"variable": "name"} | ({"patient_id": "owner"} if isinstance(settings, EventsFile) else {})
     columns = {
@@ -65,7 +65,7 @@ def _meant(rows: pl.DataFrame, column: str, kind: str, complaint: str) -> pl.Exp
     return meant.replace("unknown", None)
 
 
-def _size(job: Job, rows: pl.DataFrame, column: str) -> pl.Expr:
+def _size(job: ExportJob, rows: pl.DataFrame, column: str) -> pl.Expr:
     """An age, height or weight, which may have its unit beside it."""
     value = pl.col(column)
     rest = pl.col(f"{column}_rest").fill_null("")
@@ -99,7 +99,7 @@ def _one_row_each(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.group_by("stay_id", maintain_order=True).agg(pl.col(*columns, *_PLACE).drop_nulls().first())
 
 
-def _identified(job: Job, table: TableReader, settings: StaysFile) -> pl.DataFrame:
+def _identified(job: ExportJob, table: TableReader, settings: StaysFile) -> pl.DataFrame:
     rows = with_ids(None, pl.concat([pl.DataFrame(), *map(_with_clocks, table)], how="diagonal"))
     if rows.is_empty():
         raise InputError(f"{table.files[0]} holds no stays. Export it again.")
@@ -133,7 +133,7 @@ def _is_placeholder(column: str) -> pl.Expr:
     return (years > _MAX_YEARS) | (ends_a_year & (years > 2))
 
 
-def _without_placeholders(job: Job, rows: pl.DataFrame, moments: list[str]) -> pl.DataFrame:
+def _without_placeholders(job: ExportJob, rows: pl.DataFrame, moments: list[str]) -> pl.DataFrame:
     for column in moments:
         job.dropped["stays", column, _PLACEHOLDER] += rows.filter(_is_placeholder(column)).height
         rows = rows.with_columns(pl.when(~_is_placeholder(column)).then(column))
@@ -142,7 +142,7 @@ def _without_placeholders(job: Job, rows: pl.DataFrame, moments: list[str]) -> p
     return rows
 
 
-def _stays(job: Job, settings: StaysFile) -> pl.DataFrame:
+def _stays(job: ExportJob, settings: StaysFile) -> pl.DataFrame:
     table = _table(job, settings)
     dialect = job.mapping.dialect_of(settings)
     rows = _identified(job, table, settings)
@@ -189,7 +189,7 @@ def long_rows(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("name").replace_strict({name: name.split(":", 2)[2].strip() for name in others}))
 
 
-def _shaped(job: Job, settings: EventsFile, rows: pl.DataFrame) -> pl.DataFrame:
+def _shaped(job: ExportJob, settings: EventsFile, rows: pl.DataFrame) -> pl.DataFrame:
     rows = long_rows(_with_clocks(rows))
     if "name" not in rows.columns:
         rows = rows.with_columns(name=pl.lit(settings.value, pl.String)).drop_nulls(pl.selectors.matches("^value$"))
@@ -205,20 +205,20 @@ def _shaped(job: Job, settings: EventsFile, rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def event_rows(job: Job) -> Iterator[pl.DataFrame]:
+def event_rows(job: ExportJob) -> Iterator[pl.DataFrame]:
     """Every row of the tables of events, as text, whether or not its name is mapped."""
     for settings in job.mapping.events:
         for rows in _table(job, settings, with_others=not (settings.variable or settings.value)):
             yield _shaped(job, settings, rows)
 
 
-def _events(job: Job) -> Iterator[pl.DataFrame]:
+def _events(job: ExportJob) -> Iterator[pl.DataFrame]:
     for settings in job.mapping.events:
         table = _table(job, settings, with_others=not (settings.variable or settings.value))
         yield from job.rows_of(table, partial(_shaped, job, settings), job.mapping.dialect_of(settings))
 
 
-def tables(job: Job) -> Tables:
+def tables(job: ExportJob) -> Tables:
     assert job.mapping.stays
     return Tables("hospital export", _stays(job, job.mapping.stays), _events(job))
 

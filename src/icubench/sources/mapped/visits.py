@@ -5,7 +5,7 @@ from datetime import time
 import polars as pl
 
 from icubench.core.errors import InputError
-from icubench.sources.mapped.extraction import Job
+from icubench.sources.mapped.extraction import ExportJob
 from icubench.sources.mapped.linking import with_ids
 from icubench.sources.readers.locating import standard_files
 from icubench.sources.readers.parsing import listed, parsed, quoted
@@ -22,7 +22,7 @@ _DEATH = pl.col("death")
 _END = pl.col("hospital_end")
 
 
-def standard_table(job: Job, name: str) -> TableReader:
+def standard_table(job: ExportJob, name: str) -> TableReader:
     """With the columns that the source's file in concepts/ lists. It has no files if the dataset lacks it."""
     layout = listed(job.dataset.source)["tables"][name]
     optional = layout.get("optional", {})
@@ -37,7 +37,7 @@ def with_row_of(stays: pl.DataFrame, rows: pl.DataFrame, key: str, table: TableR
     return stays.join(rows, on=key, how="left", maintain_order="left")
 
 
-def whole(job: Job, table: TableReader, *moments: str, keep: pl.Expr | bool = True) -> pl.DataFrame:
+def whole(job: ExportJob, table: TableReader, *moments: str, keep: pl.Expr | bool = True) -> pl.DataFrame:
     """A table that fits in memory, with its times read."""
     nothing = pl.DataFrame(
         schema={**dict.fromkeys(table.columns, pl.String), "line": pl.Int64, "file": pl.String, "typed": pl.Boolean}
@@ -49,7 +49,7 @@ def whole(job: Job, table: TableReader, *moments: str, keep: pl.Expr | bool = Tr
     return rows.drop("file", "line", "typed", pl.selectors.ends_with("_bare"))
 
 
-def icu_stays(job: Job, places: pl.DataFrame) -> pl.DataFrame:
+def icu_stays(job: ExportJob, places: pl.DataFrame) -> pl.DataFrame:
     """From rows with a `visit`, `intime`, `outtime` and whether they are `in_icu`. A stay has its first row's columns.
 
     ICU rows that touch or overlap are one stay. `moved` is when the patient next came to any other place.

@@ -6,7 +6,7 @@ from icubench.clinical import kdigo, urine
 from icubench.clinical.events import hour_of, per_hour
 from icubench.clinical.urine import KIDNEY_INPUTS
 from icubench.core.variables import SUPERSEDED
-from icubench.tasks.cohort import Job
+from icubench.tasks.cohort import CohortJob
 from icubench.tasks.labels.onset import finish_onset, onset_cohort, source_onsets
 from icubench.tasks.steps import Step, excluding
 
@@ -17,7 +17,7 @@ _CAN_BE_JUDGED = Step(
 )
 
 
-def _baselines(events: pl.DataFrame, job: Job) -> pl.DataFrame:
+def _baselines(events: pl.DataFrame, job: CohortJob) -> pl.DataFrame:
     """The baseline is the lowest of the values before admission and the first one after.
 
     Gives the hours in which the first of these above the limit, and the first within it, became known.
@@ -31,7 +31,7 @@ def _baselines(events: pl.DataFrame, job: Job) -> pl.DataFrame:
     return candidates.group_by("stay_id").agg(high_from=known.filter(high).min(), low_from=known.filter(~high).min())
 
 
-def _judged_from(events: pl.DataFrame, job: Job) -> pl.DataFrame:
+def _judged_from(events: pl.DataFrame, job: CohortJob) -> pl.DataFrame:
     """The first hour by whose end a creatinine was known, or a urine volume of the stay and a weight."""
 
     def first(rows: pl.Expr) -> pl.Expr:
@@ -45,15 +45,15 @@ def _judged_from(events: pl.DataFrame, job: Job) -> pl.DataFrame:
     return events.group_by("stay_id").agg(judged_from=hour_of(known, job.protocol))
 
 
-def _kidneys(events: pl.DataFrame, job: Job) -> pl.DataFrame:
-    onsets = kdigo.onsets(events, job.protocol.urine_criterion == "kdigo")
+def _kidneys(events: pl.DataFrame, job: CohortJob) -> pl.DataFrame:
+    onsets = kdigo.onsets(events, job.protocol.urine_criterion == "kdigo", job.task.stage)
     judged = urine.unjudged(events, events.select("stay_id").unique()).join(
         _judged_from(events, job), on="stay_id", how="left"
     )
     return judged.join(_baselines(events, job), on="stay_id", how="left").join(onsets, on="stay_id", how="left")
 
 
-def _baseline_step(job: Job) -> Step:
+def _baseline_step(job: CohortJob) -> Step:
     high = pl.col("high_from")
     low = pl.col("low_from")
     from_the_start = high <= pl.col("first")
@@ -68,9 +68,10 @@ def _baseline_step(job: Job) -> Step:
     }[job.protocol.eligibility]
 
 
-def build(job: Job) -> None:
+def build(job: CohortJob) -> None:
     kidneys = job.from_events([*KIDNEY_INPUTS, _REVISED], lambda events: _kidneys(events, job))
-    if (of_source := source_onsets(job)) is not None:
+    of_source = source_onsets(job) if job.task.stage == 1 else None  # an export's own onsets have no stage
+    if of_source is not None:
         kidneys = of_source.join(kidneys.drop("onset_hour"), on="stay_id", how="left")
     cohort = onset_cohort(job, kidneys)
     cohort.take([_baseline_step(job)])

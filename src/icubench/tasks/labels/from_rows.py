@@ -8,14 +8,14 @@ from icubench.core import sql
 from icubench.core.errors import InputError
 from icubench.core.kinds import resolve
 from icubench.core.schemas import KEY
-from icubench.tasks.cohort import Job, Selection, admit, finish
+from icubench.tasks.cohort import CohortJob, Selection, admit, finish
 from icubench.tasks.labels.label_files import COLUMNS, parsed, read_labels
 from icubench.tasks.steps import UNTIL_DISCHARGE
 
 _HOUR = pl.col("hour")
 
 
-def _from_code(job: Job, origin: str) -> pl.DataFrame:
+def _from_code(job: CohortJob, origin: str) -> pl.DataFrame:
     if job.task.rows:
         with job.records.session() as session:
             rows = session.frame(job.task.rows, origin).rename(str.lower)
@@ -24,15 +24,16 @@ def _from_code(job: Job, origin: str) -> pl.DataFrame:
     if not isinstance(rows, pl.DataFrame) or not set(COLUMNS) <= set(rows.columns):
         raise InputError(f"{job.records.origin}: {job.task.kind} must return a Polars table of {', '.join(COLUMNS)}.")
     texts = rows.select(*COLUMNS, "^onset_hour$").cast(pl.String).with_row_index("line", 1)
-    return parsed(Path(origin), texts, job.stays)
+    return parsed(Path(origin), texts, job.stays, job.task.type == "number")
 
 
-def _usable(job: Job, origin: str, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, int, int]]]:
+def _usable(job: CohortJob, origin: str, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, int, int]]]:
     """The rows that can be samples, and the count after each step."""
     steps = [("labels given", rows["stay_id"].drop_nulls().n_unique(), rows.height)]
     labels = rows.drop_nulls(["stay_id", "label"]).unique([*KEY, "label"], keep="first", maintain_order=True)
     if (torn := labels.filter(pl.len().over(KEY) > 1).sort(*KEY, "line")["line"]).len():
-        raise InputError(f"{origin}, lines {torn[0]} and {torn[1]} give one stay and hour both labels. Remove one.")
+        both = "two labels" if job.task.type == "number" else "both labels"
+        raise InputError(f"{origin}, lines {torn[0]} and {torn[1]} give one stay and hour {both}. Remove one.")
     first = job.task.window_hours - 1 if job.task.first_hour is None else job.task.first_hour
     last = job.last_hour
     for name, condition, otherwise in (
@@ -47,7 +48,7 @@ def _usable(job: Job, origin: str, rows: pl.DataFrame) -> tuple[pl.DataFrame, li
     return rows, steps
 
 
-def _are_chosen_by_later_data(job: Job, origin: str, samples: pl.DataFrame) -> bool:
+def _are_chosen_by_later_data(job: CohortJob, origin: str, samples: pl.DataFrame) -> bool:
     """Whether some stay's first sample is no row of `rows` on the record as it was known then."""
     first = samples.group_by("stay_id", maintain_order=True).agg(_HOUR.min())
 
@@ -58,9 +59,12 @@ def _are_chosen_by_later_data(job: Job, origin: str, samples: pl.DataFrame) -> b
     return not first.join(job.records.as_known(keys, first), on=KEY, how="anti").is_empty()
 
 
-def build(job: Job) -> None:
+def build(job: CohortJob) -> None:
     origin = job.task.file or (f"{job.records.origin}, 'rows'" if job.task.rows else job.task.kind)
-    rows = read_labels(Path(origin), job.stays, job.warn) if job.task.file else _from_code(job, origin)
+    if job.task.file:
+        rows = read_labels(Path(origin), job.stays, job.warn, job.task.type == "number")
+    else:
+        rows = _from_code(job, origin)
     if strangers := rows["stay_id"].null_count():
         job.records.notes.append(f"{'some' if strangers < rows.height else 'all'} given labels are of unknown stays")
     rows, steps = _usable(job, origin, rows)

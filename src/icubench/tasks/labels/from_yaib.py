@@ -3,12 +3,12 @@
 import polars as pl
 
 from icubench.core.schemas import KEY
-from icubench.tasks.cohort import Job, finish
+from icubench.tasks.cohort import CohortJob, finish
 
 _LEAD_HOURS = 6  # by which YAIB's first positive hour precedes the onset
 
 
-def build(job: Job) -> None:
+def build(job: CohortJob) -> None:
     labels = pl.read_parquet(job.data / "tables" / f"labels_{job.task.kind}.parquet", glob=False)
     hour = pl.col("hour")
     if job.task.kind == "mortality":

@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from icubench.tasks.cohort import Job, base_cohort, finish
+from icubench.tasks.cohort import CohortJob, base_cohort, finish
 from icubench.tasks.steps import Step, excluding
 
 _YAIB_GAP_HOURS = 6  # that a stay must outlast its window
 
 
-def _outcome(job: Job, hour: int) -> pl.Expr:
+def _outcome(job: CohortJob, hour: int) -> pl.Expr:
     died = pl.col(f"died_{job.task.death}")
     horizon = job.task.death_within_hours
     if horizon is None:
@@ -29,7 +29,7 @@ def _by_eligibility(choice: str, window: int) -> tuple[int, list[Step]]:
     return {"so_far": (window - 1, list[Step]()), "whole_stay": (window, outlasting)}[choice]
 
 
-def build(job: Job) -> None:
+def build(job: CohortJob) -> None:
     hour, steps = _by_eligibility(job.protocol.eligibility, job.task.window_hours)
     cohort = base_cohort(job, job.stays.with_columns(outcome=_outcome(job, hour)), hour, hour)
     cohort.take(steps)

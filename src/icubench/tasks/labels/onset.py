@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from icubench.tasks.cohort import Job, Selection, base_cohort, finish
+from icubench.tasks.cohort import CohortJob, Selection, base_cohort, finish
 from icubench.tasks.steps import FOR_ONSETS, by_onset_labels
 
 _ONSET = pl.col("onset_hour")
 
 
-def source_onsets(job: Job) -> pl.DataFrame | None:
+def source_onsets(job: CohortJob) -> pl.DataFrame | None:
     if job.task.kind not in (job.about.get("source_onsets") or []):
         return None
     minute = pl.col(f"{job.task.kind}_onset_minute")
@@ -20,7 +20,7 @@ def source_onsets(job: Job) -> pl.DataFrame | None:
     return job.stays.select("stay_id", onset_hour=pl.when(~late).then(minute // 60).cast(pl.Int32))
 
 
-def onset_cohort(job: Job, onsets: pl.DataFrame) -> Selection:
+def onset_cohort(job: CohortJob, onsets: pl.DataFrame) -> Selection:
     """`onsets` has stay_id, onset_hour, and whatever else the task's own exclusions need."""
     stays = job.stays.join(onsets, on="stay_id", how="left", maintain_order="left")
     if job.ends_at_discharge:
@@ -33,7 +33,7 @@ def onset_cohort(job: Job, onsets: pl.DataFrame) -> Selection:
     return cohort
 
 
-def finish_onset(job: Job, cohort: Selection) -> None:
+def finish_onset(job: CohortJob, cohort: Selection) -> None:
     horizon = job.task.horizon_hours
     cohort.take([by_onset_labels(job.protocol.onset_labels, horizon)])
     if job.protocol.onset_labels == "around":  # YAIB sees no onset beyond its hourly table

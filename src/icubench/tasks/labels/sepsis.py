@@ -3,7 +3,7 @@
 import polars as pl
 
 from icubench.clinical import sepsis3
-from icubench.tasks.cohort import Job
+from icubench.tasks.cohort import CohortJob
 from icubench.tasks.labels.onset import finish_onset, onset_cohort, source_onsets
 
 
@@ -13,7 +13,7 @@ def _without_drugs(stays: pl.DataFrame) -> pl.Series:
     return stays.filter(~recorded)["stay_id"]
 
 
-def build(job: Job) -> None:
+def build(job: CohortJob) -> None:
     as_yaib = job.protocol.suspected_infection == "yaib"
     stays = job.stays
     cultures = bool(job.about["cultures"])

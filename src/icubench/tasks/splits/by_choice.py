@@ -139,7 +139,9 @@ _KINDS: dict[str, Callable[[pl.DataFrame, SplitSpec, str], Chosen]] = {
 
 def choose_split(spec: SplitSpec, stays: pl.DataFrame, samples: pl.DataFrame, out: Path) -> Chosen:
     """`out` is the task's folder, inside its dataset's."""
-    labelled = stays.join(samples.group_by("stay_id").agg(pl.col("label").max().cast(pl.Int8)), on="stay_id")
+    label = pl.col("label").max()  # patients are dealt out in the order of a number, too
+    label = label if samples.schema["label"].is_float() else label.cast(pl.Int8)
+    labelled = stays.join(samples.group_by("stay_id").agg(label), on="stay_id")
     chosen = _KINDS.get(spec.kind, _by_function)(labelled, spec, out.parent.name)
     if left_out := labelled.height - chosen.stays.height:
         log.warning(

@@ -1,0 +1,2 @@
+# Ridge regression, whose penalty the validation split chooses.
+kind: linear_regression
