@@ -10,6 +10,7 @@ include: "workflow/rules/inputs.smk"
 include: "workflow/rules/fits.smk"
 include: "workflow/rules/llms.smk"
 include: "workflow/rules/predictions.smk"
+include: "workflow/rules/external.smk"
 include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/pages.smk"
 

@@ -15,7 +15,8 @@ os.environ.update(
 
 
 def __getattr__(name: str) -> Any:
-    """`load` comes on first use. An import statement would make its code part of every job's fingerprint."""
-    if name != "load":
+    """These come on first use. An import statement would make their code part of every job's fingerprint."""
+    homes = {"load": "icubench.commands.load", "load_model": "icubench.external.scoring"}
+    if name not in homes:
         raise AttributeError(f"module 'icubench' has no attribute '{name}'")
-    return importlib.import_module("icubench.commands.load").load
+    return getattr(importlib.import_module(homes[name]), name)

@@ -4,13 +4,15 @@ import argparse
 import os
 import shutil
 import sys
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
 from icubench import bundled
-from icubench.commands import named, sql, study
+from icubench.commands import external, named, sql, study
 from icubench.commands.printed import Snakemake
 from icubench.config.config import load_config, read_assignments
+from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.plan.plan import Plan, load_plan
 
@@ -77,10 +79,13 @@ def _parser() -> argparse.ArgumentParser:
     draft.add_argument("--out", type=Path, metavar="FILE", help="in place of mapping.yaml in the folder")
     draft.add_argument("--rest", action="store_true", help="make each numeric name that it leaves unmapped a variable")
     sql.add_arguments(commands.add_parser("sql", help="query the data and the results with DuckDB's SQL"))
+    external.add_combine_arguments(commands.add_parser("combine", help="pool several sites' summaries of one pack"))
+    external.add_score_arguments(commands.add_parser("score", help="give each open stay of an export its risk"))
     for name, purpose in {
         "check": "report each dataset's version and what it lacks, before any long job",
         "plan": "count the LLM calls, tokens and cost that are not cached, without calling a model",
         "study": "serve the blinded clinician study",
+        "pack": "write a fitted model as one file that another hospital can run",
     }.items():
         command = commands.add_parser(name, help=purpose)
         command.add_argument("--configfile", "--configfiles", type=Path, nargs="+", default=[], metavar="FILE")
@@ -90,6 +95,8 @@ def _parser() -> argparse.ArgumentParser:
         )
         if name == "study":
             study.add_arguments(command)
+        if name == "pack":
+            external.add_pack_arguments(command)
     return parser
 
 
@@ -110,10 +117,20 @@ def _run(arguments: argparse.Namespace) -> None:
         return print(write_draft(arguments.folder, arguments.out))
     if arguments.command == "sql":
         return sql.main(arguments)
+    if arguments.command == "combine":
+        return external.combine(arguments)
+    if arguments.command == "score":
+        return external.score(arguments)
     configfiles = [path.absolute() for path in arguments.configfile]
     options = ("--configfile", *map(str, configfiles)) if configfiles else ()
     options += ("--config", *arguments.config) if arguments.config else ()
     snakemake = Snakemake(None if arguments.directory == Path() else arguments.directory.absolute(), options)
+    if arguments.command == "pack":
+        arguments.out = arguments.out.absolute()
+        last_run = (arguments.directory / paths.LAST_CONFIG).absolute()
+        if not options and last_run.exists():
+            configfiles = [last_run]
+            snakemake = replace(snakemake, options=("--configfile", paths.LAST_CONFIG))
     os.chdir(arguments.directory)
     overrides = read_assignments(arguments.config)
     if arguments.command == "check":
@@ -123,6 +140,8 @@ def _run(arguments: argparse.Namespace) -> None:
             sys.exit(1)
         return print("\n".join([*load_plan(configfiles, overrides).notes, "The config is ready to run."]))
     plan = load_plan(configfiles, overrides)
+    if arguments.command == "pack":
+        return external.pack(plan, arguments, snakemake)
     return _print_plan(plan, snakemake) if arguments.command == "plan" else study.main(plan, arguments, snakemake)
 
 

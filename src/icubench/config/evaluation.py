@@ -4,6 +4,8 @@ from pydantic import Field, NonNegativeInt
 
 from icubench.config.reading import Described
 
+PERIOD = "period"  # of the admission. It gives subgroups, as a column of the stays does
+
 
 class Measures(Described):
     subgroups: tuple[str, ...] = ("sex", "age")

@@ -52,3 +52,11 @@ KINDS = {
 def kind_named(name: str) -> Kind:
     """Any other name is the dotted path of a user's class."""
     return KINDS.get(name) or Kind(name)
+
+
+def kind_of_class(class_path: str) -> str:
+    """Formats 1 and 2 of a stored model name its class, in the module where it then lay."""
+    if not class_path.startswith("icubench."):
+        return class_path
+    by_class = {kind.class_path.rpartition(".")[2]: name for name, kind in KINDS.items()}
+    return by_class.get(class_path.rpartition(".")[2], class_path)

@@ -10,6 +10,7 @@ from icubench.config.variables import Choice
 from icubench.core.errors import nearest
 from icubench.core.kinds import DOTTED
 
+_OTHER_KINDS = ("llm", "predictions", "pretrained", "formula")
 _MEMBERS_KEYS = {"variables", "search", "history", "weights", "max_train_rows", "max_epochs", "inputs", "network"}
 
 
@@ -53,7 +54,7 @@ class ModelSpec(Settings):
     def _is_known(cls, kind: str) -> str:
         if kind not in KINDS and not DOTTED.fullmatch(kind):
             raise ValueError(
-                f"'{kind}' is neither a kind nor a class's dotted path. {nearest(kind, [*KINDS, 'llm', 'predictions'])}"
+                f"'{kind}' is neither a kind nor a class's dotted path. {nearest(kind, [*KINDS, *_OTHER_KINDS])}"
             )
         return kind
 

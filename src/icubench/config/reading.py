@@ -18,6 +18,8 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
 MAX_VALUES = 200_000
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.\-]{0,79}$"
+OWN_ROOTS = (bundled.CONFIG, Path("config"))
+PACKED = Path(".snakemake/icubench/packed")  # the tasks and variables that packs bring
 
 # Names become paths and shell words.
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
@@ -152,7 +154,7 @@ def validate(model: type[S], content: Any, origin: object, origins: dict[str, st
         raise InputError("\n".join(lines)) from None
 
 
-def named_files(folder: str, roots: tuple[Path, ...] = (bundled.CONFIG, Path("config"))) -> dict[str, Path]:
+def named_files(folder: str, roots: tuple[Path, ...] = (PACKED, *OWN_ROOTS)) -> dict[str, Path]:
     """config/{folder}/{name}.yaml by name. The working directory's take the place of the bundled ones."""
     patterns = ("*.yml", "*.yaml")
     return {path.stem: path for root in roots for pattern in patterns for path in (root / folder).glob(pattern)}

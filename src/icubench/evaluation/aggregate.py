@@ -179,3 +179,5 @@ def write_tables(manifest: AggregateSpec, folder: Path, seeds: Sequence[Path] = 
             write_csv(partial / f"{name}.csv", _table(rows, columns_of(name, types)))
         bins = [result.fields() | {"bins": result.detail["bins"]} for result in results if "bins" in result.detail]
         write_json(partial / "score_bins.json", bins)
+        external = [each.fields() | each.about["external"] for each in results if "external" in each.about]
+        write_json(partial / "external.json", external)

@@ -149,7 +149,7 @@ def day_zero(
                 if (
                     theirs is None
                     or run.dataset in rival.origins
-                    or rival.row["method"].endswith(("recalibrated", "outside"))
+                    or rival.row["method"].endswith(("recalibrated", "outside", "adapted"))
                 ):
                     continue
                 if rival.detail["identity"] != points[0]["identity"]:

@@ -47,6 +47,8 @@ class Result:
     @property
     def origins(self) -> list[str]:
         """The datasets that it was trained on: none, one, or those of a pool."""
+        if self.planned.is_external:
+            return []
         return [name for name in self.row["trained_on"].split("+") if name != "none"]
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from icubench.config.evaluation import PERIOD
 from icubench.core.errors import nearest
 from icubench.evaluation.bootstrap import Resampled, resample
 from icubench.evaluation.intervals import estimate, mean_of_defined
@@ -18,6 +19,7 @@ AGES = {"under 50": 50, "50 to 64": 65, "65 to 79": 80, "80 and over": np.inf}
 QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
 UNKNOWN = "unknown"
 MOST_GROUPS = 300
+MOST_QUARTERS = 16
 log = logging.getLogger(__name__)
 
 
@@ -37,9 +39,17 @@ def _named(values: pl.Series) -> pl.Series:
     return values.cast(pl.String).fill_null(UNKNOWN).cast(pl.Enum(list(dict.fromkeys([*names, UNKNOWN]))))
 
 
+def _periods(admitted: pl.Series) -> pl.Series:
+    """Quarters, or years where there would be too many."""
+    quarters = admitted.dt.year().cast(pl.String) + " Q" + admitted.dt.quarter().cast(pl.String)
+    return (quarters if quarters.n_unique() <= MOST_QUARTERS else admitted.dt.year()).alias(PERIOD)
+
+
 def read_groups(path: Path, columns: Sequence[str]) -> pl.DataFrame:
     """`stay_id` and a column of groups for each that can be used. Datasets differ, so any other is only warned of."""
     stays = pl.read_parquet(path, glob=False)
+    if PERIOD in columns and PERIOD not in stays.columns and "admission_time" in stays.columns:
+        stays = stays.with_columns(_periods(stays["admission_time"].cast(pl.Datetime)))
     groups = {}
     usable = [name for name in stays.columns if name not in ("stay_id", "patient_id") and stays[name].count()]
     for name in columns:

@@ -21,29 +21,29 @@ def _is_complete(folder: Path) -> bool:
     return all((folder / name).exists() for name in ["config.json", "tokenizer_config.json", *shards])
 
 
-def fetch(name: str, spec: LlmSpec) -> Path:
-    """The folder of the model's files. No host is contacted if they are here already."""
-    if (folder := Path(spec.weights).expanduser()).is_dir():
-        return folder
+def _snapshot(spec: LlmSpec, offline: bool) -> Path:
     from huggingface_hub import snapshot_download
 
-    def snapshot(offline: bool) -> Path:
-        found = snapshot_download(
-            spec.weights,
-            revision=spec.revision,
-            allow_patterns=_WANTED,
-            ignore_patterns=_UNWANTED,
-            local_files_only=offline,
-        )
-        return Path(str(found))
+    found = snapshot_download(
+        spec.weights, revision=spec.revision, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=offline
+    )
+    return Path(str(found))
 
+
+def at_hand(spec: LlmSpec) -> Path | None:
+    """The folder of the model's files, if they are here already. No host is contacted."""
+    if (folder := Path(spec.weights).expanduser()).is_dir():
+        return folder
     try:
-        if _is_complete(folder := snapshot(offline=True)):
-            return folder
+        folder = _snapshot(spec, offline=True)
+        return folder if _is_complete(folder) else None
     except (OSError, ValueError, KeyError):
-        pass
+        return None
+
+
+def fetch(name: str, spec: LlmSpec) -> Path:
     try:
-        return snapshot(offline=False)
+        return at_hand(spec) or _snapshot(spec, offline=False)
     except Exception as error:
         raise InputError(
             f"config/models/{name}.yaml: '{spec.weights}' is not a folder and cannot be downloaded "

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from icubench.config.model_kinds import KINDS, kind_named
+from icubench.config.model_kinds import kind_named, kind_of_class
 from icubench.config.traits import TaskType
 from icubench.core.errors import InputError
 from icubench.core.files import atomic, read_json, write_json
@@ -47,14 +47,6 @@ def build_model(kind: str, params: dict[str, Any], context: Context) -> Model:
     if context.type == "time_to_event" and not model.fits_all_steps:
         return ByStep(lambda own: _constructed(kind, params, own), model)
     return model
-
-
-def _kind_of_class(class_path: str) -> str:
-    """Formats 1 and 2 name a model's class, in the module where it then lay."""
-    if not class_path.startswith("icubench."):
-        return class_path
-    by_class = {kind.class_path.rpartition(".")[2]: name for name, kind in KINDS.items()}
-    return by_class.get(class_path.rpartition(".")[2], class_path)
 
 
 @dataclass(frozen=True)
@@ -177,7 +169,7 @@ class FittedModel:
         if about.pop("format_version") > FORMAT_VERSION:
             raise InputError(f"{folder} has a newer model format than this version reads. Upgrade icubench.")
         if "class_path" in about:
-            about["kind"] = _kind_of_class(about.pop("class_path"))
+            about["kind"] = kind_of_class(about.pop("class_path"))
         about.pop("feature_names", None)  # for other programs: the encoder gives them again
         return about
 

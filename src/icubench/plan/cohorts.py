@@ -3,21 +3,30 @@
 from collections.abc import Sequence
 from functools import cache
 
+from icubench.config import packed_files, packs
 from icubench.config.config import Config
+from icubench.config.external import ExternalSpec, FormulaSpec, PretrainedSpec
 from icubench.config.llm import LlmSpec
 from icubench.config.models import ModelSpec, PredictionsSpec
 from icubench.config.reading import load_named, overlay, read_named, validate
 from icubench.config.tasks import TaskSpec
 from icubench.config.variables import Handed
 from icubench.core import paths
-from icubench.core.errors import nearest
+from icubench.core.errors import InputError, nearest
 from icubench.core.variables import PULSE
 from icubench.plan import resources, split_files
+from icubench.plan.entry import ON_VALIDATION, ON_VALIDATION_SPLIT
 from icubench.plan.tasks import TaskPlan
 from icubench.run.job import Job, Output, job
 from icubench.specs.cohort import CohortSpec, ColumnSpec, DrawsSpec
 
-AnyModel = ModelSpec | LlmSpec | PredictionsSpec
+AnyModel = ModelSpec | LlmSpec | PredictionsSpec | PretrainedSpec | FormulaSpec
+_SPECS: dict[str, type[AnyModel]] = {
+    "llm": LlmSpec,
+    "predictions": PredictionsSpec,
+    "pretrained": PretrainedSpec,
+    "formula": FormulaSpec,
+}
 Chosen = tuple[str, ...]  # variables
 
 
@@ -33,14 +42,27 @@ def for_prompts(plan: "CohortPlan", variables: Chosen) -> Handed:
     return Handed.of(dict.fromkeys((*PULSE, *variables)), "label", "unit", "normal", "plausible")
 
 
+def _stored(name: str, model: PretrainedSpec) -> packs.Stored:
+    try:
+        return packs.describe(model.location)
+    except InputError as error:
+        raise InputError(f"config/models/{name}.yaml, 'path': {error}") from None
+
+
 class CohortPlan:
     def __init__(self, config: Config, origins: dict[str, str]) -> None:
         self.config = config
         self._origins = origins
         self._models: dict[str, AnyModel] = {}
         self.datasets = {dataset.name: dataset for dataset in config.datasets}
-        self.tasks = {name: self._read_task(name) for name in config.tasks}
         models = {name: self.model(name) for name in config.models}
+        named = models | {name: self.model(name) for name in config.day_zero.models}
+        self.external: dict[str, ExternalSpec] = {
+            name: each for name, each in named.items() if isinstance(each, ExternalSpec)
+        }
+        self.stored = {name: _stored(name, each) for name, each in named.items() if isinstance(each, PretrainedSpec)}
+        packed_files.provide(each.manifest for each in self.stored.values() if each.manifest)
+        self.tasks = {name: self._read_task(name) for name in config.tasks}
         self.llms = {name: each for name, each in models.items() if isinstance(each, LlmSpec) and not config.skip_llms}
         borrows = any((llm.hybrid_trained_on, llm.examples_from) != ("same", "same") for llm in self.llms.values())
         self.transfers = bool(config.transfer or config.day_zero.adapt or borrows)
@@ -76,8 +98,7 @@ class CohortPlan:
             if name in self.config.overrides and content.get("kind") != "llm":
                 content = overlay(content, self.config.overrides[name])
                 origin = f"{path} with 'overrides.{name}'"
-            kinds: dict[str, type[AnyModel]] = {"llm": LlmSpec, "predictions": PredictionsSpec}
-            self._models[name] = validate(kinds.get(str(content.get("kind")), ModelSpec), content, origin)
+            self._models[name] = validate(_SPECS.get(str(content.get("kind")), ModelSpec), content, origin)
         return self._models[name]
 
     def cells_of(self, name: str) -> list[tuple[str, str]]:
@@ -129,6 +150,16 @@ class CohortPlan:
             metric=spec.metric,
             label_lead_hours=spec.horizon_hours if spec.metric == "utility" else 6,
         )
+
+    def samples_for(self, method: str) -> str | None:
+        """The test set that a method's name asks for. None is the widest of the test split's."""
+        if method.endswith(ON_VALIDATION):
+            return self.config.recalibrate.test_set
+        return "val" if method.endswith(ON_VALIDATION_SPLIT) else None
+
+    def task_id(self, dataset: str, task: str) -> str:
+        """Equal at two sites whose labels and inputs mean the same."""
+        return packs.identity([packs.task_id(self.tasks[task]), packs.protocol_choices(self.data.protocol(dataset))])
 
     def samples(self, dataset: str, task: str) -> Output:
         return self.data.cohort(dataset, task)["samples"]

@@ -96,6 +96,10 @@ class Dataset:
         return math.ceil(sum(sizes) / 1e6)
 
     @property
+    def has_true_dates(self) -> bool:
+        return self.mapping.has_true_dates if self.mapping else bool(self.own and self.own.true_dates)
+
+    @property
     def shards(self) -> int:
         return self.spec.shards or max(1, math.ceil(self.size_mb / _SHARD_MB.get(self.spec.source, 20)))
 
@@ -141,7 +145,8 @@ class DataPlan:
         return self.dataset(dataset).protocol
 
     @cached_property
-    def _contents(self) -> dict[str, str]:
+    def contents(self) -> dict[str, str]:
+        """A digest of each dataset's raw files, and of how they are read."""
         return {
             name: digest([each.job.key for each in self.raw(name)], fingerprint.contents(data.raw_files), data.reading)
             for name, data in self._datasets.items()
@@ -155,7 +160,7 @@ class DataPlan:
             return False
         if one.sets and other.sets and set(one.sets).isdisjoint(other.sets):
             return False
-        return self._contents[first] == self._contents[second]
+        return self.contents[first] == self.contents[second]
 
     def sets(self, dataset: str) -> list[str]:
         """The parts of its source that it is limited to, if any."""

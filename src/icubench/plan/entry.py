@@ -11,7 +11,9 @@ UNTRAINED = "none"
 OUTSIDE = "outside"  # the method of predictions made elsewhere
 # What follows a method's name, for those predictions of it.
 ON_VALIDATION = "+validation"
+ON_VALIDATION_SPLIT = "+validation_split"  # all of it, which a fitted model can afford
 RECALIBRATED = "+recalibrated"
+ADAPTED = "adapted"  # the method of a model from elsewhere that has gone on to learn from local labels
 POOL = "+"  # joins the datasets that one model is trained on
 
 
@@ -29,6 +31,7 @@ class Entry:
     examples: int = 0  # labelled cases of `dataset` that its prompts show
     sees_hour: bool | None = None  # since admission, which alone predicts some outcomes well
     learns_from: tuple[str, ...] = ("train", "val")  # the splits of `trained_on`
+    is_external: bool = False  # it was made elsewhere, and is run here
 
     @property
     def names(self) -> dict[str, Any]:
@@ -43,11 +46,12 @@ class Entry:
         """The splits of `dataset` whose labels it learnt from, where that is known."""
         if (method := self.method.removesuffix(RECALIBRATED)) in ("recalibrated", OUTSIDE):
             return None if method == OUTSIDE else ("val",)
-        return self.learns_from if self.dataset in self.origins else ()
+        return self.learns_from if self.dataset in self.origins or method == ADAPTED else ()
 
     @property
     def origins(self) -> list[str]:
-        return [] if self.trained_on == UNTRAINED else self.trained_on.split(POOL)
+        """The config's datasets that it was trained on."""
+        return [] if self.trained_on == UNTRAINED or self.is_external else self.trained_on.split(POOL)
 
     @property
     def predictions(self) -> str:

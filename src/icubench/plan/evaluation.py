@@ -5,24 +5,38 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-from icubench.config.evaluation import Measures
+from icubench.config.evaluation import PERIOD, Measures
 from icubench.config.models import ModelSpec
 from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.plan import hindsight, resources
 from icubench.plan.cohorts import CohortPlan
 from icubench.plan.entry import Entry
+from icubench.plan.external import ExternalPlan
 from icubench.plan.fits import FitPlan
 from icubench.run.job import Job, Needs, Output, job
 from icubench.specs.evaluation import AggregateSpec, Curve, ImportanceSpec, MetricsSpec, PlannedRow
 
 
 class EvaluationPlan:
-    def __init__(self, plan: CohortPlan, fitted: FitPlan, entries: list[Entry]) -> None:
+    def __init__(self, plan: CohortPlan, fitted: FitPlan, external: ExternalPlan, entries: list[Entry]) -> None:
         self._plan = plan
         self._fitted = fitted
+        self._external = external
         self.entries = {entry.stem: entry for entry in entries}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in plan.cells))
+
+    def _measures(self, entry: Entry) -> Measures:
+        """Each group that a split leaves out has its own figures. So has each period, for a model from elsewhere."""
+        plan = self._plan
+        chosen = plan.config.evaluation.model_dump(include=set(Measures.model_fields))
+        groups = list(chosen["subgroups"])
+        split = plan.tasks[entry.task].own_split
+        if split.kind == "by":
+            groups.append(split.column)
+        if entry.is_external and plan.data.dataset(entry.dataset).has_true_dates:
+            groups.append(PERIOD)
+        return Measures(**chosen | {"subgroups": tuple(dict.fromkeys(groups))})
 
     @job
     def evaluate(self, model: str, method: str, task: str, trained_on: str, dataset: str) -> Job:
@@ -41,7 +55,7 @@ class EvaluationPlan:
                 examples=entry.examples,
                 bootstrap=plan.config.bootstrap,
                 seed=plan.config.seed,
-                measures=Measures(**plan.config.evaluation.model_dump(include=set(Measures.model_fields))),
+                measures=self._measures(entry),
             ),
             needs={
                 "predictions": entry.output,
@@ -118,6 +132,7 @@ class EvaluationPlan:
             metrics=paths.METRICS.format(**entry.names),
             importance=importance.path if importance else None,
             has_seeds=self._has_seeds(entry),
+            is_external=entry.is_external,
         )
 
     @job
@@ -129,6 +144,7 @@ class EvaluationPlan:
         involved = [{*entry.origins, entry.dataset} for entry in entries]
         compared = sorted({name for names in involved if len(names) > 1 for name in names})
         curves = {run: fitted.day_zero(*run)["result"] for run in fitted.curves}
+        curves |= {run: self._external.day_zero_external(*run)["result"] for run in self._external.curves}
         needs: dict[str, Needs] = {
             "metrics": [self.evaluate(*entry.names.values())["metrics"] for entry in entries],
             "importance": list(filter(None, map(self._importance, entries))),

@@ -37,10 +37,11 @@ class FitPlan(Recipes):
         config = plan.config
         self.listed = [name for name in config.models if isinstance(plan.model(name), ModelSpec)]
         self.unserved: dict[str, str] = {}  # by task: a model that cannot predict its type, and why
-        self.adapted = config.day_zero.models if config.day_zero.adapt else []
+        with_curves = [name for name in config.day_zero.models if name not in plan.external]
+        self.adapted = with_curves if config.day_zero.adapt else []
         local = self._runs(list(dict.fromkeys([*self.listed, *self.adapted])))
         self.fits = local + self._pooled(local)
-        curves = [run for run in self._runs(config.day_zero.models) if plan.tasks[run[1]].traits.has_series]
+        curves = [run for run in self._runs(with_curves) if plan.tasks[run[1]].traits.has_series]
         self.curves = [run for run in curves if plan.tasks[run[1]].type == "binary"]
         for name, task in plan.tasks.items():
             if task.type != "binary" and (config.day_zero.models or config.seeds > 1):

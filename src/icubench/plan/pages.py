@@ -62,6 +62,10 @@ class PagePlan:
         return self._pages("icubench.report.papers.write_papers", {"papers": paths.PAPERS})
 
     @job
+    def summary(self) -> Job:
+        return self._pages("icubench.external.summary.write_summary", {"summary": paths.SUMMARY})
+
+    @job
     def leaderboard(self) -> Job:
         report = [self.report()["index"]] if self._plan.config.report.enabled else []
         return Job(

@@ -11,6 +11,7 @@ from icubench.core.errors import InputError
 from icubench.plan import unused_keys
 from icubench.plan.cohorts import CohortPlan
 from icubench.plan.evaluation import EvaluationPlan
+from icubench.plan.external import ExternalPlan
 from icubench.plan.fits import FitPlan
 from icubench.plan.llm import LlmPlan
 from icubench.plan.pages import PagePlan
@@ -29,11 +30,12 @@ class Plan(CohortPlan):
         super().__init__(config, origins)
         self.fitted = FitPlan(self)
         self.llm = LlmPlan(self, self.fitted)
-        self.predictions = PredictionPlan(self, self.fitted, self.llm)
+        self.from_elsewhere = ExternalPlan(self)
+        self.predictions = PredictionPlan(self, self.fitted, self.llm, self.from_elsewhere)
         for task, reason in self.fitted.unserved.items():
             if all(entry.task != task for entry in self.predictions.entries):
                 raise InputError(f"No model can serve the task {task}: {reason}. Add one that can, such as lightgbm.")
-        self.evaluation = EvaluationPlan(self, self.fitted, self.predictions.entries)
+        self.evaluation = EvaluationPlan(self, self.fitted, self.from_elsewhere, self.predictions.entries)
         self.pages = PagePlan(self, self.fitted, self.llm, self.evaluation)
         self.notes = list(dict.fromkeys([*self.notes, *unused_keys.notes(self, self.fitted, self.llm)]))
         # Making a record checks the files that it names, so a fault in one stops the plan, and not a run halfway.
@@ -41,6 +43,10 @@ class Plan(CohortPlan):
             self.data.cohort(dataset, task)
         for entry in self.predictions.entries:
             entry.made_by()
+
+    def models_where(self, holds: Callable[[str], bool]) -> str:
+        """For a wildcard constraint."""
+        return "|".join(re.escape(name) for name in self.config.day_zero.models if holds(name)) or "(?!)"
 
     def tasks_where(self, holds: Callable[[str], bool]) -> str:
         """For a wildcard constraint."""
@@ -60,6 +66,7 @@ class Plan(CohortPlan):
             Path(paths.REPORT).parent: self.pages.report,
             Path(paths.PAPERS[0]).parent: self.pages.papers,
             Path(paths.LEADERBOARD): self.pages.leaderboard,
+            Path(paths.SUMMARY): self.pages.summary,
             Path(paths.CASES).parent: self.pages.cases,
         }
 

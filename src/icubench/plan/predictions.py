@@ -10,22 +10,24 @@ from icubench.core import paths
 from icubench.core.errors import InputError, nearest
 from icubench.plan import named_files, resources
 from icubench.plan.cohorts import CohortPlan
-from icubench.plan.entry import ON_VALIDATION, OUTSIDE, POOL, RECALIBRATED, UNTRAINED, Entry
+from icubench.plan.entry import ADAPTED, ON_VALIDATION, ON_VALIDATION_SPLIT, OUTSIDE, POOL, RECALIBRATED, UNTRAINED, Entry
+from icubench.plan.external import ExternalPlan
 from icubench.plan.fits import FitPlan
 from icubench.plan.llm import LlmPlan
 from icubench.run.job import Job, Output, job
 from icubench.specs.models import OutsideSpec, PredictSpec
 
-ON_VALIDATION_SPLIT = "+validation_split"  # all of it, which a fitted model can afford
 
 
 class PredictionPlan:
-    def __init__(self, plan: CohortPlan, fitted: FitPlan, llm: LlmPlan) -> None:
+    def __init__(self, plan: CohortPlan, fitted: FitPlan, llm: LlmPlan, external: ExternalPlan) -> None:
         self._plan = plan
         self._fitted = fitted
         self._llm = llm
+        self._external = external
         entries = [entry for run in fitted.fits for entry in self._of_fit(*run)]
         entries += llm.entries
+        entries += [entry for plain in external.entries for entry in self._of_external(plain)]
         entries += [entry for name in plan.config.models for entry in self._made_elsewhere(name)]
         self._by_stem = {entry.stem: entry for entry in entries}
         self.entries = entries + [self._recalibrated(entry) for entry in entries if self._is_recalibrated(entry)]
@@ -58,6 +60,14 @@ class PredictionPlan:
                 made_by = partial(self.recalibrate, model, "recalibrated", task, trained_on, dataset)
                 yield replace(entry, method="recalibrated", made_by=made_by)
 
+    def _of_external(self, plain: Entry) -> Iterator[Entry]:
+        """As a transferred model is, it is also recalibrated on the local validation split."""
+        yield plain
+        if plain.method != ADAPTED:
+            test_sets = self._plan.tasks[plain.task].traits.test_sets
+            entry = replace(plain, method="recalibrated", test_sets=test_sets)
+            yield replace(entry, made_by=partial(self.recalibrate, *entry.names.values()))
+
     def _made_elsewhere(self, name: str) -> Iterator[Entry]:
         model = self._plan.model(name)
         if not isinstance(model, PredictionsSpec):
@@ -84,7 +94,7 @@ class PredictionPlan:
             )
 
     def _is_recalibrated(self, entry: Entry) -> bool:
-        if entry.model not in self._plan.config.recalibrate.models or entry.method == "recalibrated":
+        if entry.model not in self._plan.config.recalibrate.models or entry.method in ("recalibrated", ADAPTED):
             return False
         model = self._plan.model(entry.model)
         if isinstance(model, ModelSpec) and model.members and entry.dataset in entry.origins:
@@ -99,17 +109,11 @@ class PredictionPlan:
         test_sets = tuple(name for name in plain.test_sets if name != "all")
         return replace(entry, test_sets=test_sets, made_by=partial(self.recalibrate, *entry.names.values()))
 
-    def _samples_for(self, method: str) -> str | None:
-        """The test set that a method's name asks for. None is the widest of the test split's."""
-        if method.endswith(ON_VALIDATION):
-            return self._plan.config.recalibrate.test_set
-        return "val" if method.endswith(ON_VALIDATION_SPLIT) else None
-
     @job
     def predict(self, model: str, method: str, task: str, trained_on: str, dataset: str) -> Job:
         plan = self._plan
         fitted = self._fitted
-        test_set = self._samples_for(method)
+        test_set = self._plan.samples_for(method)
         reading = fitted.reading(model, task, trained_on)
         if test_set is None and fitted.uses_folds(task, trained_on, dataset):
             folds = fitted.each_fold(
@@ -166,7 +170,7 @@ class PredictionPlan:
             "icubench.methods.outside.take_in",
             {"predictions": paths.OUTSIDE_PREDICTIONS},
             OutsideSpec(
-                cohort=self._plan.cohort(dataset, task), threshold=spec.threshold, test_set=self._samples_for(method)
+                cohort=self._plan.cohort(dataset, task), threshold=spec.threshold, test_set=self._plan.samples_for(method)
             ),
             needs={"samples": self._plan.samples(dataset, task)},
             files=[named_files.existing(file, f"config/models/{model}.yaml, 'file'")],
@@ -177,6 +181,8 @@ class PredictionPlan:
         entry = replace(plain, method=plain.method + ending)
         if plain.method == "supervised":
             return self.predict(*entry.names.values())["predictions"]
+        if plain.is_external:
+            return self._external.predict_external(*entry.names.values())["predictions"]
         if plain.method == OUTSIDE:
             return self.outside(entry.model, entry.method, entry.task, entry.dataset)["predictions"]
         return entry.output  # an LLM's one job answers for these samples too
@@ -185,16 +191,17 @@ class PredictionPlan:
     def recalibrate(self, model: str, method: str, task: str, trained_on: str, dataset: str) -> Job:
         """A transferred model is `recalibrated` on the whole validation split, and any method on a draw from it."""
         is_whole = method == "recalibrated"
-        stem = (
-            f"{model}/{'supervised' if is_whole else method.removesuffix(RECALIBRATED)}/{task}/{trained_on}/{dataset}"
-        )
+        plain = method.removesuffix(RECALIBRATED)
+        if is_whole:
+            plain = self._external.method(model) if model in self._plan.external else "supervised"
+        stem = f"{model}/{plain}/{task}/{trained_on}/{dataset}"
         if stem not in self._by_stem:
             raise InputError(f"The config gives no predictions {stem} to recalibrate. Check 'models' and 'transfer'.")
         ending = ON_VALIDATION_SPLIT if is_whole else ON_VALIDATION
         return Job(
             "icubench.methods.recalibration.write_recalibrated",
             {"predictions": paths.PREDICTIONS},
-            PredictSpec(cohort=self._plan.cohort(dataset, task), test_set=self._samples_for(ending)),
+            PredictSpec(cohort=self._plan.cohort(dataset, task), test_set=self._plan.samples_for(ending)),
             needs={
                 "samples": self._plan.samples(dataset, task),
                 "features": self._plan.features(dataset, task),

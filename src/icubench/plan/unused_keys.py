@@ -72,7 +72,8 @@ def _of_fits(plan: CohortPlan, fitted: FitPlan) -> Iterator[str]:
         has_search = any(fitted.model(each).search for each in fitted.learners(name))
         if config.tuning_trials and not has_search and fitted.model(name).kind not in _NOTHING_TO_TUNE:
             yield f"{name} is not tuned: its model file has no 'search'"
-    in_use = {each for name in (*fitted.listed, *config.day_zero.models) for each in (name, *fitted.learners(name))}
+    with_curves = [name for name in config.day_zero.models if name not in plan.external]
+    in_use = {each for name in (*fitted.listed, *with_curves) for each in (name, *fitted.learners(name))}
     in_use |= {spec.hybrid_model for spec in plan.llms.values()}
     for name in config.overrides:
         find_file("models", name, "'overrides'")
@@ -82,8 +83,9 @@ def _of_fits(plan: CohortPlan, fitted: FitPlan) -> Iterator[str]:
             yield f"'overrides.{name}' has no effect: {name} is not in 'models'"
     if config.transfer and len(config.datasets) == 1:
         yield "'transfer' does nothing: the config has one dataset"
-    if config.day_zero.adapt and (len(config.datasets) == 1 or not config.day_zero.models):
-        yield "'day_zero.adapt' does nothing: it needs two datasets, and a model in 'day_zero.models'"
+    has_a_start = len(config.datasets) > 1 or plan.external
+    if config.day_zero.adapt and not (has_a_start and config.day_zero.models):
+        yield "'day_zero.adapt' does nothing: it needs two datasets or a pack, and a model in 'day_zero.models'"
 
 
 def notes(plan: CohortPlan, fitted: FitPlan, llm: LlmPlan) -> Iterator[str]:

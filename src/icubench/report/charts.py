@@ -8,6 +8,7 @@ import polars as pl
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 FAMILIES = {"Fitted here": COLOURS[0], "Transferred": COLOURS[2], "LLM": COLOURS[1]}
 FAMILIES |= {"Pooled": COLOURS[3], "Made elsewhere": COLOURS[4], "Control, no LLM": COLOURS[5]}
+FAMILIES["Adapted"] = COLOURS[6]
 GREY, WIDTH, HEIGHT = "#8a94a0", 270, 220
 UNIT = alt.Scale(domain=[0, 1])
 LEGEND = alt.Legend(title=None, orient="bottom", columns=1, labelLimit=340, symbolOpacity=1)

@@ -78,6 +78,22 @@ class Disclosure:
         """A version or a note, whose counts are counts like any other."""
         return _COUNT_IN_TEXT.sub(lambda found: self.count(int(found[0].replace(",", "")), dataset), text)
 
+    def distribution(self, counted: dict[str, Any]) -> dict[str, Any]:
+        """Of one variable over patients, without what a few of them would show through."""
+        measured = counted["measured_patients"]
+        if measured < self.min_group:
+            return {"measured": 0.0}
+        unmeasured = counted["patients"] - measured
+        shown: dict[str, Any] = {"measured": 1.0}
+        if unmeasured >= self.min_group:
+            step = max(0.01, ROUND_TO / round(counted["patients"], -1))
+            shown["measured"] = min(round(round(measured / counted["patients"] / step) * step, 2), 1.0)
+        if not 0 < counted["unlike_the_commonest"] < self.min_group:
+            shown |= {name: counted[name] for name in ("mean", "sd")}
+        if measured >= 4 * self.min_group:
+            shown["quartiles"] = counted["quartiles"]
+        return shown
+
     def settings(self, settings: Any, keeps_numbers: bool) -> Any:
         """For restricted data. A user's text may be a path or an id, and so may a number that their own code reads."""
         if isinstance(settings, dict):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import polars as pl
 
@@ -17,6 +17,7 @@ from icubench.report import split_summary
 from icubench.report.disclosure import CONFUSION, ROUND_TO, Disclosure, emptied
 from icubench.report.points import points_of
 from icubench.specs.cohort import CohortSpec
+from icubench.specs.evaluation import PagesSpec
 
 SIZES = ("n", "positives", "patients", "positive_patients")
 TEXT = (
@@ -37,7 +38,7 @@ TINY_POSITIVE_PATIENTS = 20
 IS_LOCAL = (pl.col("trained_on") == pl.col("dataset")) | (pl.col("trained_on") == "none")
 VARIES = pl.col("auroc") != 0.5  # a constant score has no curve
 _METHOD = pl.col("method").str.strip_suffix("+recalibrated")
-IS_FITTED = _METHOD.is_in(["supervised", "recalibrated", "outside"])
+IS_FITTED = _METHOD.is_in(["supervised", "recalibrated", "outside", "pretrained", "formula", "adapted"])
 IS_LLM = ~IS_FITTED & pl.col("calls_per_sample").ne_missing(0)  # the controls call no model
 IS_NUMBER = pl.col("is_number")
 IS_RECALIBRATED = pl.col("method").str.ends_with("recalibrated")
@@ -54,6 +55,10 @@ FAMILY = (
     .then(pl.lit("Control, no LLM"))
     .when(_METHOD == "outside")
     .then(pl.lit("Made elsewhere"))
+    .when(_METHOD == "adapted")
+    .then(pl.lit("Adapted"))
+    .when(_METHOD.is_in(["pretrained", "formula"]) | (pl.col("trained_on") == "none"))
+    .then(pl.lit("Transferred"))
     .when(IS_LOCAL)
     .then(pl.lit("Fitted here"))
     .when(pl.col("trained_on").str.split("+").list.contains(pl.col("dataset")))
@@ -83,6 +88,10 @@ class Inputs:
     min_group: int
     seed: int
     umap: bool
+
+    @classmethod
+    def from_spec(cls, spec: PagesSpec, tables: Path) -> Self:
+        return cls(tables, spec.cells, spec.datasets, spec.min_group, spec.seed, spec.umap)
 
     def data_folder(self, dataset: str) -> Path:
         return self.tables.parent / "data" / dataset
@@ -190,6 +199,15 @@ class Inputs:
     def _bins(self) -> dict[tuple[str, ...], dict[str, Any]]:
         stored = read_json(self.tables / "score_bins.json")
         return {(_task_of(each), *(each[name] for name in CELL[1:] + ENTRY)): each["bins"] for each in stored}
+
+    @cached_property
+    def external(self) -> dict[tuple[str, ...], dict[str, Any]]:
+        """What is known of each row of a model from elsewhere: what it is, what it lacks here, and the drift."""
+        found = {}
+        for each in read_json(self.tables / "external.json"):
+            drift = [row | {"here": self.disclosure.distribution(row["here"])} for row in each["drift"]]
+            found[_task_of(each), *(each[name] for name in CELL[1:] + ENTRY)] = each | {"drift": drift}
+        return found
 
     def of_the_type(self, row: dict[str, Any], name: Literal["observed", "incidence"]) -> list[dict[str, Any]]:
         """A row's bins of a number, or its curves of a time, that hold enough patients."""

@@ -53,6 +53,7 @@ class PlannedRow(Settings):
     sees_hour: bool | None = None
     notes: tuple[str, ...] = ()  # the declared ways in which later data may reach it
     has_seeds: bool = False
+    is_external: bool = False  # it was made elsewhere, and is run here
     importance: str | None = None
     logs: tuple[str, ...] = ()  # of its unfinished jobs, the first job first
 
