@@ -10,7 +10,7 @@ from icubench.core.errors import InputError
 from icubench.core.schemas import HORIZON, KEY, NUMBER_PREDICTIONS, PREDICTIONS
 from icubench.core.tables import write_parquet
 
-FORMAT_VERSION = 2  # it adds numbers and times. A binary task's file is still of format 1
+FORMAT_VERSION = 2  # it adds the columns of numbers, times and repeats. A file without them is still of format 1
 
 
 def write_predictions(path: Path, table: pl.DataFrame, about: dict[str, Any]) -> None:
@@ -20,12 +20,19 @@ def write_predictions(path: Path, table: pl.DataFrame, about: dict[str, Any]) ->
     if HORIZON in table.columns:
         added[HORIZON] = pl.Int32
         keys = [*KEY, HORIZON]
+    if "repeat" in table.columns:
+        added["repeat"] = pl.Int32
+        keys = ["repeat", *keys]
     columns = [
         (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in (PREDICTIONS | added).items()
     ]
     stamp = json.dumps({**about, "format_version": FORMAT_VERSION if added else 1}, sort_keys=True)
     write_parquet(path, table.select("stay_id", *columns).sort(keys), {"icubench": stamp})
+
+
+def of_repeat(table: pl.DataFrame, repeat: int = 0) -> pl.DataFrame:
+    return table.filter(repeat=repeat).drop("repeat") if "repeat" in table.columns else table
 
 
 def never_falling(table: pl.DataFrame) -> pl.DataFrame:

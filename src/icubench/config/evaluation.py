@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeInt
 
-from icubench.config.reading import Described
+from icubench.config.reading import Described, Name
 
 PERIOD = "period"  # of the admission. It gives subgroups, as a column of the stays does
 
@@ -17,5 +17,7 @@ class Measures(Described):
 
 
 class Evaluation(Measures):
+    reference: Name | None = None
+    """The model from which a [table of repeated splits](splits.md#repeated-splits) gives each difference."""
     importance_stays: NonNegativeInt = 300
     """How many test stays lie behind each model's [importance of variables](reporting.md#importance). 0 omits it."""

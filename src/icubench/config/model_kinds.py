@@ -11,10 +11,12 @@ class Kind:
     class_path: str
     types: tuple[TaskType, ...] = ("binary", "number", "time_to_event")  # of the tasks that it serves
     is_net: bool = False
+    named_histories: tuple[str | None, ...] = (None,)  # that a network takes. None stands for a number of hours
     reads_series: bool = False  # even without a `history`
     sees_hour: bool = False  # since admission
     history: str | None = None  # for the leaderboard, where it does not read its window
     has_importance: bool = True
+    is_slow_to_start: bool = False  # each call of its `predict` loads an LLM
     contributions: Literal["log-odds", "share of votes"] | None = None  # in what it gives each variable's
 
 
@@ -36,16 +38,23 @@ KINDS = {
     "inception_time": Kind(f"{_NETS}.inception.InceptionTime", is_net=True),
     "lstm": Kind(f"{_NETS}.lstm.Lstm", is_net=True),
     "gru": Kind(f"{_NETS}.gru.Gru", is_net=True),
-    "causal_gru": Kind(f"{_NETS}.causal_gru.CausalGru", is_net=True),
-    "causal_tcn": Kind(f"{_NETS}.causal_tcn.CausalTcn", is_net=True),
+    "causal_gru": Kind(f"{_NETS}.causal_gru.CausalGru", is_net=True, named_histories=("stay",)),
+    "causal_tcn": Kind(f"{_NETS}.causal_tcn.CausalTcn", is_net=True, named_histories=("stay",)),
+    "gru_d": Kind(f"{_NETS}.gru_d.GruD", is_net=True),
+    "event_set": Kind(f"{_NETS}.event_set.EventSet", is_net=True, named_histories=("events",)),
     "clock": Kind(f"{_TABULAR}.clock.Clock", sees_hour=True, history="none", has_importance=False),
     "bedside": Kind(f"{_TABULAR}.bedside.Bedside", _OF_RISKS, reads_series=True, history="24 h"),
     "ensemble": Kind("icubench.methods.ensemble.Ensemble", history="its members'"),
     # A pass with each variable swapped would take a tuned LLM hours.
     "lora": Kind(
-        "icubench.solvers.tuning.lora.Lora", ("binary",), reads_series=True, sees_hour=True, has_importance=False
+        "icubench.solvers.tuning.lora.Lora",
+        ("binary",),
+        reads_series=True,
+        sees_hour=True,
+        has_importance=False,
+        is_slow_to_start=True,
     ),
-    "torch": Kind(f"{_NETS}.user_network.OwnNetwork", is_net=True),
+    "torch": Kind(f"{_NETS}.user_network.OwnNetwork", is_net=True, named_histories=(None, "events")),
 }
 
 

@@ -38,7 +38,7 @@ class ModelSpec(Settings):
     variables: Choice = ["pulse"]
     scale: bool | None = None  # for scikit-learn; by default, unless the classifier is indifferent to scale
     search: dict[str, Range] = {}
-    history: PositiveInt | Literal["stay", "trends"] | None = None
+    history: PositiveInt | Literal["stay", "trends", "missingness", "events"] | None = None
     members: list[Name] = []  # kind ensemble: the model files that it combines
     weights: Literal["task"] | None = None  # samples weigh what the task's metric pays for them
     max_train_rows: PositiveInt | None = None
@@ -60,11 +60,14 @@ class ModelSpec(Settings):
 
     @model_validator(mode="after")
     def _history_suits_kind(self) -> Self:
-        reads_stay = self.kind in ("causal_gru", "causal_tcn")
-        if self.is_net and (self.history != "stay" if reads_stay else isinstance(self.history, str)):
+        named = self.history if isinstance(self.history, str) else None
+        if self.is_net and named not in self.declared.named_histories:
             raise ValueError(
-                "of the networks, 'causal_gru' and 'causal_tcn' need 'history: stay' and the others a number of hours."
+                "'causal_gru' and 'causal_tcn' need 'history: stay', and 'event_set' needs 'history: events'. "
+                "Any other network takes a number of hours, and one of kind torch also events."
             )
+        if named == "events" and self.kind in KINDS and not self.is_net:
+            raise ValueError(f"a model of kind {self.kind} cannot read events. Write 'history: trends'.")
         return self
 
     @model_validator(mode="after")

@@ -5,6 +5,7 @@ from typing import Literal
 
 TaskType = Literal["binary", "number", "time_to_event"]  # of its label
 IN_WORDS: dict[TaskType, str] = {"binary": "yes or no", "number": "a number", "time_to_event": "a time to an event"}
+FIRST_REPEAT = "first"  # the test set of a repeated split's first repeat
 LOWER_IS_BETTER = ("mae",)  # of the metrics that rank
 
 

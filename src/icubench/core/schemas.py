@@ -51,6 +51,8 @@ SAMPLES: Columns = {
     "order": pl.Int64,
     "onset_hour": pl.Int32,
 }
+# Repeated splits add split_1, fold_1 and so on. `split` and `fold` are those of the first repeat, whose number is 0.
+OF_LATER_REPEATS = r"^(split|fold)_\d+$"
 # The `label` of a number is a Float64. A time to an event adds the hours from the end of the sample's hour until the
 # first event or the censoring, and which it was. Its `label` says whether the event was seen by the last horizon.
 FOLLOW_UP: Columns = {"time_hours": pl.Float64, "event": pl.Int8}

@@ -52,6 +52,7 @@ LEADERBOARD = [
     *_with_intervals(*(f"{name}_weighted" for name in ("ppv", "calibration_intercept", "calibration_slope"))),
     *(*_with_intervals("sensitivity_at_alarm_rate_weighted"), "tokens_in_per_sample", "tokens_out_per_sample"),
     "negative_patients",
+    "repeats",
 ]
 _ROW = [*CELL, *ENTRY]
 _CONFUSION = ("tp", "fp", "fn", "tn")  # in patients
@@ -62,6 +63,8 @@ COLUMNS = {
         *(*_ROW, *(f"other_{name}" for name in ENTRY), "metric"),
         *(*_with_intervals("difference"), "simultaneous_low", "simultaneous_high"),
     ],
+    "repeats": [*_ROW, "metric", "mean", "sd", "fits", "reference", *_with_intervals("difference")],
+    "tuning": ["task", "dataset", *ENTRY, "repeat", "fold", "trial", "metric", "score", "chosen", "params"],
     "decision_curve": [
         *(*_ROW, "threshold", "net_benefit", "net_benefit_all"),
         *("patients_above", "patients_below"),
@@ -105,7 +108,8 @@ _OF_NUMBERS = {
 _OF_TIMES = {
     "leaderboard": ("notes", [HORIZON, "censored", *_with_intervals("c_index")]),
     **dict.fromkeys(
-        ("comparisons", "decision_curve", "importance", "subgroups", "confusion", "provenance"), ("test_set", [HORIZON])
+        ("comparisons", "repeats", "decision_curve", "importance", "subgroups", "confusion", "provenance"),
+        ("test_set", [HORIZON]),
     ),
 }
 
@@ -138,6 +142,19 @@ def _importance(result: Result) -> list[dict[str, Any]]:
     return [result.fields() | row for row in rows if row.get(HORIZON) == result.row[HORIZON]]
 
 
+def _trials(result: Result) -> list[dict[str, Any]]:
+    """Once for each fit, beside its first row."""
+    planned = result.planned
+    is_first = result.row["test_set"] == planned.test_sets[0] and result.row[HORIZON] in (None, *planned.horizons[:1])
+    if not is_first or planned.method != "supervised" or planned.dataset not in result.origins:
+        return []
+    return [
+        result.fields() | fit | trial | {"params": json.dumps(trial["params"], sort_keys=True)}
+        for fit in result.about.get("fits", [])
+        for trial in fit.get("tuning") or []
+    ]
+
+
 def _table(rows: list[dict[str, Any]], columns: list[str]) -> pl.DataFrame:
     def plain(name: str, value: Any) -> Any:
         return round(float(value), 9 if name == "cost_per_sample" else 6) + 0.0 if isinstance(value, float) else value
@@ -160,6 +177,8 @@ def write_tables(manifest: AggregateSpec, folder: Path, seeds: Sequence[Path] = 
     tables = {
         "leaderboard": [result.row for result in results],
         "comparisons": [row for cell in sorted(cells) for row in comparison.paired_differences(cells[cell])],
+        "repeats": [row for cell in sorted(cells) for row in comparison.over_repeats(cells[cell], manifest.reference)],
+        "tuning": [row for result in results for row in _trials(result)],
         "summary": comparison.summary([result.row for result in results if "rank" in result.row]),
         "subgroups": [result.fields() | group for result in results for group in result.detail.get("subgroups", [])],
         "decision_curve": [

@@ -34,7 +34,7 @@ def by_cell(results: list[Result]) -> dict[tuple[str, ...], list[Result]]:
 def _difference(name: str, first: Result, second: Result, metric: str) -> Row:
     ours = first.draws(metric)
     theirs = second.draws(metric)
-    return {} if ours is None or theirs is None else estimate(name, ours - theirs, first.cases)
+    return {} if ours is None or theirs is None else estimate(name, ours - theirs, first.cases_behind_draws)
 
 
 def _is_above_zero(low: float | None) -> bool:
@@ -43,7 +43,7 @@ def _is_above_zero(low: float | None) -> bool:
 
 def _margins(members: list[Result]) -> np.ndarray | None:
     draws = [member.draws(member.ranked_by) for member in members]
-    return simultaneous_margins([each for each in draws if each is not None], members[0].cases)
+    return simultaneous_margins([each for each in draws if each is not None], members[0].cases_behind_draws)
 
 
 def _simultaneous(name: str, members: list[Result], margins: np.ndarray | None, first: int, second: int) -> Row:
@@ -85,14 +85,30 @@ def rank(members: list[Result]) -> None:
 
 
 def paired_differences(members: list[Result]) -> list[Row]:
+    """In the metric that ranks them, and over repeats in every other too."""
     margins = _margins(members)
+    rows = []
+    for (above, first), (below, second) in combinations(enumerate(members), 2):
+        pair = first.fields() | {f"other_{name}": value for name, value in second.fields(ENTRY).items()}
+        for metric in dict.fromkeys([first.ranked_by, *first.detail.get("spread", ())]):
+            row = pair | {"metric": metric} | _difference("difference", first, second, metric)
+            if metric == first.ranked_by:
+                row |= _simultaneous("simultaneous", members, margins, above, below)
+            rows.append(row)
+    return rows
+
+
+def over_repeats(members: list[Result], reference: str | None) -> list[Row]:
+    """Each metric's mean and spread, and its difference from that of the `reference` model, or else of the leader."""
+    local = (each for each in members if each.row["model"] == reference)
+    other = next(local, members[0])
     return [
-        first.fields()
-        | {f"other_{name}": value for name, value in second.fields(ENTRY).items()}
-        | {"metric": first.ranked_by}
-        | _difference("difference", first, second, first.ranked_by)
-        | _simultaneous("simultaneous", members, margins, above, below)
-        for (above, first), (below, second) in combinations(enumerate(members), 2)
+        each.fields()
+        | {"metric": metric, "mean": each.row[metric], "sd": spread, "fits": each.detail["fits"]}
+        | {"reference": other.row["model"]}
+        | ({} if each is other else _difference("difference", each, other, metric))
+        for each in members
+        for metric, spread in each.detail.get("spread", {}).items()
     ]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from icubench.config.evaluation import Measures
+from icubench.config.traits import FIRST_REPEAT
 from icubench.core.errors import InputError
 from icubench.core.files import read_json, write_json
 from icubench.core.schemas import HORIZON, KEY
@@ -17,13 +18,14 @@ from icubench.evaluation import details, numbers, times
 from icubench.evaluation.benefit import decision_curve
 from icubench.evaluation.bootstrap import Draws, resample
 from icubench.evaluation.intervals import estimate, mean_of_defined, stored
+from icubench.evaluation.repeats import over_fits
 from icubench.evaluation.subgroups import read_groups, subgroups
 from icubench.evaluation.testsets import TestSet
 from icubench.inputs.cohort import Cohort
 from icubench.inputs.follow_up import FollowUp
 from icubench.inputs.utility import alarm_gain
 from icubench.methods.calibration import Calibration
-from icubench.predictions import read_about, read_predictions
+from icubench.predictions import of_repeat, read_about, read_predictions
 from icubench.specs.evaluation import MetricsSpec
 
 ON_VALID_ANSWERS = ("auroc", "auprc", "mcc", "tpr", "tnr", "balanced_accuracy", "g_mean")
@@ -67,9 +69,10 @@ def _utility(rows: pl.DataFrame, decision: np.ndarray) -> np.ndarray | None:
     return np.column_stack([np.where(rows["valid"].to_numpy(), gain * decision, gain.clip(max=0)), gain.clip(min=0)])
 
 
-def _at_half(about: dict[str, Any]) -> pl.Expr:
+def _at_half(about: dict[str, Any], repeat: int) -> pl.Expr:
     """Whether the method's own output, before its calibration, reaches PULSE's threshold of 0.5."""
-    lines = {fit["fold"]: Calibration(**fit["calibration"]) for fit in about.get("fits", []) if fit.get("calibration")}
+    fits = [fit for fit in about.get("fits", []) if fit.get("calibration") and (fit.get("repeat") or 0) == repeat]
+    lines = {fit["fold"]: Calibration(**fit["calibration"]) for fit in fits}
     halves = {fold: line.risk_at(0.5) for fold, line in lines.items()}
     if halves and None not in halves:
         return pl.col("probability") >= pl.col("fold").replace_strict(halves, default=0.5)
@@ -238,7 +241,7 @@ class _Evaluation:
             raise InputError(f"{lacking} samples of test set '{self.name}' have no prediction. Rerun them.")
         by_threshold = pl.lit("threshold" in self.about)
         return rows.with_columns(
-            valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(self.about)
+            valid=pl.col("status") == "ok", by_threshold=by_threshold, at_half=_at_half(self.about, self.cohort.repeat)
         )
 
     def _of_classes(self, test: TestSet, weighted: TestSet, whole_prevalence: Any) -> dict[str, Any]:
@@ -262,9 +265,13 @@ class _Evaluation:
             if probability is not None:
                 result["bins"] = details.score_bins(test, weighted, probability, decision)
                 result["confusion"]["fewest_at_half"] = min(test.confusion(_decisions_at_half(rows)).values())
-        if self.name == "full" and cohort.has_folds:
+        if self.name in ("full", FIRST_REPEAT) and cohort.has_folds:
             result["row"] |= _over_folds(test, rows)
-        if self.name in ("full", "all") and not cohort.once and cohort.table["onset_hour"].is_not_null().any():
+        if (
+            self.name in ("full", FIRST_REPEAT, "all")
+            and not cohort.once
+            and cohort.table["onset_hour"].is_not_null().any()
+        ):
             result["row"] |= details.alarms(rows.with_columns(alarm=decision == 1))
         return result
 
@@ -315,14 +322,40 @@ class _Evaluation:
         return {str(each): self._at_horizon(test, weighted, follow_up, each) for each in self.cohort.horizons}
 
 
+def _over_repeats(
+    predictions: pl.DataFrame,
+    about: dict[str, Any],
+    cohort: Cohort,
+    first: dict[str, Any],
+    seed: int,
+    measures: Measures,
+) -> dict[str, Any]:
+    repeats = cohort.repeats()
+    plain = measures.model_copy(update={"subgroups": ()})
+    fits = []
+    ratios = []
+    for fold in (fold for repeat in repeats for fold in repeat.folds()):
+        fits.append(_Evaluation(of_repeat(predictions, fold.repeat), about, fold, "full", 0, seed, plain).result())
+        ratios.append(len(fold.rows("test")) / max(len(fold.rows("train")) + len(fold.rows("val")), 1))
+    ratio = float(np.mean(ratios))
+    if not cohort.horizons:
+        return over_fits(first, fits, len(repeats), ratio, seed)
+    return {at: over_fits(first[at], [each[at] for each in fits], len(repeats), ratio, seed) for at in first}
+
+
 def evaluate(
     path: Path, cohort: Cohort, test_sets: Sequence[str], resamples: int, seed: int, measures: Measures = USUAL_MEASURES
 ) -> dict[str, Any]:
     about = read_about(path)
     predictions = read_predictions(path)
+    first = of_repeat(predictions)
     sets = {
-        name: _Evaluation(predictions, about, cohort, name, resamples, seed, measures).result() for name in test_sets
+        name: _Evaluation(first, about, cohort, name, resamples, seed, measures).result()
+        for name in test_sets
+        if not (name == "full" and "repeat" in predictions.columns and FIRST_REPEAT in test_sets)
     }
+    if "repeat" in predictions.columns:
+        sets["full"] = _over_repeats(predictions, about, cohort, sets.get("full") or sets[FIRST_REPEAT], seed, measures)
     described = cohort.folder / cohort.task / "split.json"
     about["notes"] = [*about.get("notes", []), *(read_json(described).get("notes", []) if described.exists() else [])]
     return {"about": about, "sets": sets}

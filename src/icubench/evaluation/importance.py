@@ -4,7 +4,7 @@ The swap is made in the hourly arrays, below every model's own features, so it s
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from icubench.evaluation.numbers import Errors
 from icubench.inputs.arrays import Arrays, Taken
 from icubench.inputs.cohort import Cohort
 from icubench.inputs.draws import with_classes
+from icubench.inputs.events import Events
 from icubench.inputs.follow_up import FollowUp
 from icubench.inputs.samples import DosSamples, HourlySamples, Samples
 from icubench.methods.fitted import FittedModel, load_for
@@ -29,12 +30,13 @@ SAMPLES_PER_STAY = 6  # of each class
 RESAMPLES = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Swapped(Arrays):
     """One variable is read from other rows."""
 
-    swapped: str = ""
-    donor_rows: Callable[[np.ndarray], np.ndarray] = field(default=np.asarray)
+    unswapped: Arrays
+    swapped: str
+    donor_rows: Callable[[np.ndarray], np.ndarray]
 
     def take(self, rows: np.ndarray) -> Taken:
         own = super().take(rows)
@@ -43,6 +45,14 @@ class _Swapped(Arrays):
             for ours, theirs in zip(own, super().take(self.donor_rows(rows)), strict=True):
                 ours[..., at : at + 1] = theirs[..., at : at + 1]  # a static variable has no flag
         return own
+
+    def events(self, first_row: np.ndarray, hour: np.ndarray, most: int | None = None) -> Events:
+        own = self.unswapped.choosing(self.variables).events(first_row, hour, most)
+        if self.swapped not in self.variables:
+            return own
+        at = self.variables.index(self.swapped)
+        theirs = self.unswapped.choosing(self.variables).events(self.donor_rows(first_row), hour, most)
+        return Events.joined([own.take(own.variable != at), theirs.take(theirs.variable == at)])
 
 
 def _others(count: int, seed: int) -> np.ndarray:
@@ -65,14 +75,16 @@ def _swaps_of_series(samples: HourlySamples, seed: int) -> Iterator[tuple[str, S
     assert isinstance(samples.arrays, Arrays)
     values = samples.end_to_end(slice(None))[0]
     for at, name in enumerate(samples.variables):
-        arrays = _Swapped(samples.arrays.folder, samples.variables, swapped=name, donor_rows=donor_rows)
+        arrays = _Swapped(
+            samples.arrays.folder, samples.variables, unswapped=samples.arrays, swapped=name, donor_rows=donor_rows
+        )
         yield name, None if np.isnan(values[:, at]).all() else replace(samples, arrays=arrays)
 
 
 def _swaps_of_facts(samples: DosSamples, seed: int) -> Iterator[tuple[str, Samples | None]]:
     donors = samples.facts[_others(len(samples), seed)]
     for name in DOS_FEATURES:
-        columns = donors.select(name, *DOS_RASS_PARTS * (name == "rass_window_last1h"))
+        columns = donors.select(name, *(DOS_RASS_PARTS if name == "rass_window_last1h" else ()))
         yield name, replace(samples, facts=samples.facts.with_columns(columns))
 
 

@@ -13,6 +13,7 @@ from icubench.config.traits import LOWER_IS_BETTER, traits_of
 from icubench.core import paths
 from icubench.core.files import read_json
 from icubench.core.schemas import HORIZON
+from icubench.evaluation.intervals import is_few
 from icubench.specs.evaluation import AggregateSpec, PlannedRow
 
 CELL = ("task", "dataset", "test_set")
@@ -55,6 +56,11 @@ class Result:
     def cases(self) -> int | None:
         """The test patients of the rarer class, or all those of a number."""
         return self.detail.get("cases")
+
+    @property
+    def cases_behind_draws(self) -> int | None:
+        """By which an interval is widened. Draws over repeats allow for their number themselves."""
+        return None if "spread" in self.detail and not is_few(self.cases) else self.cases
 
     def add_note(self, note: str) -> None:
         self.row["notes"] = "; ".join(filter(None, [self.row.get("notes"), note]))

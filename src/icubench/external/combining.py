@@ -123,7 +123,9 @@ def _section(analysis: Analysis) -> Section:
         Table(f"notes-{name}", "Notes", remarks),
     ]
     where = "all samples" if first.test_set == "all" else "the local test split"
-    return Section(f"{task}: {first.model}, {first.method}", f"On {where} of each site. {forest.METHOD}", figures + tables)
+    return Section(
+        f"{task}: {first.model}, {first.method}", f"On {where} of each site. {forest.METHOD}", figures + tables
+    )
 
 
 def combine(summaries: Sequence[Path], out: Path) -> str:

@@ -34,7 +34,7 @@ from icubench.run.job import Output
 from icubench.run.job_files import JobFiles
 from icubench.specs.evaluation import PagesSpec
 
-_OF_THIS_SITE = ("external", "code", "train_rows", "fit_seconds", "val_auroc", "val_mae")
+_OF_THIS_SITE = ("external", "code", "train_rows", "fit_seconds", "val_auroc", "val_mae", "tuning")
 _OF_A_VARIABLE_HERE = ("tables", "datasets")
 _EPOCH = (1980, 1, 1, 0, 0, 0)  # so that the same model gives the same file
 

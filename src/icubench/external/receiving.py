@@ -64,7 +64,9 @@ def _checked(fitted: FittedModel, cohort: Cohort, card: Card | None, spec: Recei
     if status == "ok" and (size := _size(fitted, cohort, spec)):
         found |= size
         if size["events"] < size["events_needed"]:
-            notes.append(f"by Riley's criteria a validation needs about {size['events_needed']:,} events, more than it has")
+            notes.append(
+                f"by Riley's criteria a validation needs about {size['events_needed']:,} events, more than it has"
+            )
             log.warning(
                 "%s on %s: by Riley's criteria a validation needs about %s events, and %s patients have one.",
                 *(spec.name, spec.cohort.dataset, f"{size['events_needed']:,}", f"{size['events']:,}"),

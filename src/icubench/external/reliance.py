@@ -6,6 +6,7 @@ import numpy as np
 
 from icubench.config.variables import VARIABLES
 from icubench.inputs.arrays import Arrays, PooledArrays, Taken
+from icubench.inputs.events import Events
 from icubench.inputs.samples import HourlySamples
 from icubench.methods.calibration import log_odds
 from icubench.methods.fitted import FittedModel
@@ -16,12 +17,13 @@ MOST_NAMED = 8
 _STATIC_RANGES = {"age": (45.0, 80.0), "sex": (0.0, 1.0), "height": (160.0, 180.0), "weight": (60.0, 100.0)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Replaced(Arrays):
     """One variable has this value in every hour. NaN stands for never measured."""
 
-    replaced: str = ""
-    value: float = np.nan
+    original: Arrays
+    replaced: str
+    value: float
 
     def take(self, rows: np.ndarray) -> Taken:
         values, missing = super().take(rows)
@@ -31,11 +33,20 @@ class _Replaced(Arrays):
             missing[..., at : at + 1] = np.isnan(self.value)  # a static variable has no flag
         return values, missing
 
+    def events(self, first_row: np.ndarray, hour: np.ndarray, most: int | None = None) -> Events:
+        own = self.original.choosing(self.variables).events(first_row, hour, most)
+        if self.replaced not in self.variables:
+            return own
+        at = self.variables.index(self.replaced)
+        count = 0 if np.isnan(self.value) else len(hour)
+        given = Events(np.arange(count), 60 * hour[:count], np.full(count, at), np.full(count, self.value, np.float32))
+        return Events.joined([own.take(own.variable != at), given])
+
 
 def _replacing(arrays: Arrays | PooledArrays, name: str, value: float) -> Arrays | PooledArrays:
     if isinstance(arrays, PooledArrays):
         return PooledArrays(tuple(_replacing(part, name, value) for part in arrays.parts))
-    return _Replaced(arrays.folder, arrays.variables, replaced=name, value=value)
+    return _Replaced(arrays.folder, arrays.variables, original=arrays, replaced=name, value=value)
 
 
 def _scores(fitted: FittedModel, samples: HourlySamples, name: str = "", value: float = np.nan) -> np.ndarray:

@@ -52,7 +52,9 @@ def _workplace(manifest: Manifest) -> Iterator[None]:
         if Path("config/variables").is_dir():
             shutil.copytree("config/variables", files, copy_function=shutil.copyfile)
         for name, content in manifest.variables.items():
-            write_text(files / f"{name}.yaml", yaml.safe_dump(content | {"extends": name} if name in BUNDLED else content))
+            write_text(
+                files / f"{name}.yaml", yaml.safe_dump(content | {"extends": name} if name in BUNDLED else content)
+            )
         write_text(Path(folder, "config/protocols/packed.yaml"), yaml.safe_dump(manifest.protocol.model_dump()))
         try:
             with chdir(folder):
@@ -92,7 +94,9 @@ class PackedModel:
     def __init__(self, path: Path | str) -> None:
         stored = describe(Path(path).expanduser())
         if stored.manifest is None:
-            raise InputError(f"{path} is a folder, which holds no task or protocol. Make it a pack with `icubench pack`.")
+            raise InputError(
+                f"{path} is a folder, which holds no task or protocol. Make it a pack with `icubench pack`."
+            )
         self.manifest = stored.manifest
         self._variables = stored.variables
         self._threads = min(os.cpu_count() or 1, 8)
@@ -112,15 +116,17 @@ class PackedModel:
         silence = _HOUR - pl.col("last_seen")
         stopped = pl.when(silence > MAX_GAP_HOURS).then(pl.format("data have stopped: nothing for {} hours", silence))
         refusal = pl.coalesce(
-            pl.when(_HOUR < first).then(pl.lit(f"too early: the model was trained on {hours}")),
-            pl.when(_HOUR >= MOST_HOURS).then(pl.lit("not scored: open for over a year, so its discharge may be missing")),
+            pl.when(first > _HOUR).then(pl.lit(f"too early: the model was trained on {hours}")),
+            pl.when(_HOUR >= MOST_HOURS).then(
+                pl.lit("not scored: open for over a year, so its discharge may be missing")
+            ),
             pl.when(pl.col("last_seen").is_null(), has_exclusions).then(pl.lit("not scored: no measurement so far")),
             pl.when(has_exclusions).then(stopped),
         )
         doubts = pl.concat_str(
             pl.when(pl.col("last_seen").is_null()).then(pl.lit("no measurement so far")),
             stopped,
-            pl.when(_HOUR > last).then(pl.lit(f"outside the hours of training: the model was trained on {hours}")),
+            pl.when(last < _HOUR).then(pl.lit(f"outside the hours of training: the model was trained on {hours}")),
             pl.when(pl.col("age") < (min_age or 0)).then(pl.lit("younger than any patient in training")),
             pl.when(has_exclusions, pl.col("hours_seen") < MIN_MEASURED_HOURS).then(pl.lit("barely measured so far")),
             separator="; ",
@@ -137,7 +143,9 @@ class PackedModel:
             return None
         log.warning("The export lacks %s.", reliance.in_words(lacking))
         total = min(sum(lacking.values()), 1)
-        return f"the export lacks variables on which the model relies for {total:.0%}" if total >= reliance.LARGE else None
+        return (
+            f"the export lacks variables on which the model relies for {total:.0%}" if total >= reliance.LARGE else None
+        )
 
     def _rows(self, found: open_stays.OpenStays) -> pl.DataFrame:
         stays = self._with_status(_monitoring(found))
@@ -178,7 +186,9 @@ class PackedModel:
         path = str(Path(export).expanduser().absolute())
         columns = self._columns()
         with _workplace(self.manifest), _only_warnings_of_the_export():
-            dataset = DatasetSpec(name="export", source=source, path=path, mapping=file and str(file), protocol="packed")
+            dataset = DatasetSpec(
+                name="export", source=source, path=path, mapping=file and str(file), protocol="packed"
+            )
             choices = Extraction(**self.manifest.protocol.model_dump(include=set(Extraction.model_fields)))
             found = open_stays.prepare(dataset, moment, choices, self._variables, self._threads)
             if found.stays.is_empty():

@@ -8,6 +8,7 @@ from pydantic import Field, FiniteFloat, PositiveInt
 
 from icubench.config.packs import NOTICE, Digest, Line
 from icubench.config.reading import Name, Settings, validate
+from icubench.config.traits import FIRST_REPEAT, MAIN_TEST_SETS
 from icubench.core.errors import InputError
 from icubench.core.files import write_text
 from icubench.core.schemas import HORIZON
@@ -57,7 +58,9 @@ class Summary(Settings):
 def published_counts(inputs: Inputs, row: dict[str, Any]) -> dict[str, str]:
     """Of a leaderboard row. One that is withheld has none."""
     named = {} if row["withheld"] else _COUNTS
-    return {title: text for title, name in named.items() if (text := inputs.disclosure.count(row[name], row["dataset"]))}
+    return {
+        title: text for title, name in named.items() if (text := inputs.disclosure.count(row[name], row["dataset"]))
+    }
 
 
 def published_metrics(row: dict[str, Any]) -> dict[str, dict[str, float]]:
@@ -86,7 +89,7 @@ def write_summary(spec: PagesSpec, tables: Path, summary: Path) -> None:
     for row in inputs.board.to_dicts():
         known = inputs.external.get(tuple(row[name] for name in CELL + ENTRY))
         is_updated = row["method"] not in ("pretrained", "formula")
-        if known and row["test_set"] in (("full", "locked") if is_updated else ("all",)):
+        if known and row["test_set"] in ((*MAIN_TEST_SETS, FIRST_REPEAT) if is_updated else ("all",)):
             result = {name: known[name] for name in ("task", HORIZON, "model", "method", "task_id", "model_id")}
             result |= {"site": row["dataset"], "test_set": row["test_set"], "status": row["status"]}
             result |= {"notes": (row["notes"] or "")[:2000], "counts": published_counts(inputs, row)}

@@ -21,6 +21,7 @@ from icubench.core.errors import InputError
 from icubench.core.files import atomic
 from icubench.core.parallel import Progress
 from icubench.core.variables import PULSE, STATIC, history_name
+from icubench.inputs.events import Events, EventStore
 
 RANGE_MARGIN = 0.05
 STAYS_PER_CHUNK = 5000
@@ -67,8 +68,22 @@ class Arrays:
             return values[0], missing[0]
         return np.concatenate(values, -1)[..., self._places[0]], np.concatenate(missing, -1)[..., self._places[1]]
 
+    @cached_property
+    def _events(self) -> EventStore:
+        return EventStore.read(self.folder, self.variables, self.stays.select("stay_id", "first_row"))
+
+    def events(self, first_row: np.ndarray, hour: np.ndarray, most: int | None = None) -> Events:
+        return self._events.of(first_row, hour, most)
+
+    @cached_property
+    def _chosen(self) -> dict[tuple[str, ...], Self]:
+        return {}
+
     def choosing(self, variables: tuple[str, ...]) -> Self:
-        return self if variables == self.variables else replace(self, variables=variables)
+        """The same object each time, so that what it has read is read once."""
+        if variables == self.variables:
+            return self
+        return self._chosen.setdefault(variables, replace(self, variables=variables))
 
     def recorded(self) -> set[str]:
         """The hourly variables that were measured in some stay."""
@@ -121,6 +136,15 @@ class PooledArrays:
             inside = (rows >= start) & (rows < start + part.rows)
             values[inside], missing[inside] = part.take(rows[inside] - start)
         return values, missing
+
+    def events(self, first_row: np.ndarray, hour: np.ndarray, most: int | None = None) -> Events:
+        owner = np.searchsorted(self.starts, first_row, "right") - 1
+        found = []
+        for number, part in enumerate(self.parts):
+            at = np.flatnonzero(owner == number)
+            own = part.events(first_row[at] - self.starts[number], hour[at], most)
+            found.append(replace(own, sample=at[own.sample]))
+        return Events.joined(found)
 
     def choosing(self, variables: tuple[str, ...]) -> Self:
         return type(self)(tuple(part.choosing(variables) for part in self.parts))

@@ -16,7 +16,7 @@ import polars as pl
 from icubench.config.traits import TaskType, Traits, traits_of
 from icubench.core import paths
 from icubench.core.errors import InputError
-from icubench.core.schemas import FOLLOW_UP, KEY
+from icubench.core.schemas import FOLLOW_UP, KEY, OF_LATER_REPEATS
 from icubench.core.variables import PULSE, VALIDATION_DRAW
 from icubench.inputs.arrays import Arrays
 from icubench.inputs.draws import draw_validation_samples
@@ -42,6 +42,7 @@ class Cohort:
     label_lead_hours: int = 6
     type: TaskType = "binary"
     horizons: tuple[int, ...] = ()
+    repeat: int = 0  # of the split
 
     @classmethod
     def from_spec(cls, spec: CohortSpec | Mapping[str, Any]) -> Self:
@@ -55,8 +56,21 @@ class Cohort:
     def _read(self, name: str) -> pl.DataFrame:
         return pl.read_parquet(self.folder / self.task / name, glob=False)
 
-    def _scan(self) -> pl.LazyFrame:
+    def _stored(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.folder / self.task / "samples.parquet", glob=False)
+
+    def _scan(self) -> pl.LazyFrame:
+        samples = self._stored()
+        if self.repeat:
+            ending = f"_{self.repeat}"
+            own = pl.col(f"^(split|fold){ending}$").name.map(lambda name: name.removesuffix(ending))
+            samples = samples.with_columns(own)
+        return samples.drop(pl.selectors.matches(OF_LATER_REPEATS))
+
+    def repeats(self) -> list[Self]:
+        """Under each of its splits. Usually there is one."""
+        count = 1 + sum(name.startswith("split_") for name in self._stored().collect_schema())
+        return [replace(self, repeat=number) for number in range(count)]
 
     @cached_property
     def table(self) -> pl.DataFrame:

@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from icubench.config.variables import VARIABLES
+from icubench.core.errors import InputError
 from icubench.core.parallel import Progress
 from icubench.core.variables import DOS_NUMBERS, PULSE, STATIC
 from icubench.inputs.arrays import hourly_of
 from icubench.inputs.history import per_kilogram, summary_columns
 from icubench.inputs.samples import DosSamples, HourlySamples, Samples
 from icubench.inputs.summaries import summaries
-from icubench.inputs.trends import trend_columns
+from icubench.inputs.trends import OF_MEASURING, trend_columns
 
 BATCH_ROWS = 2048
 MAX_STATISTICS_ROWS = 250_000
@@ -44,7 +45,7 @@ def _training_rows(train: HourlySamples) -> tuple[np.ndarray, np.ndarray]:
     return position + (first_row + hours - ends)[np.searchsorted(ends, position, "right")], first_row + hours - 1
 
 
-def _trend_statistics(train: HourlySamples) -> tuple[list[float], list[float], list[int]]:
+def _trend_statistics(train: HourlySamples, only_when_measured: bool) -> tuple[list[float], list[float], list[int]]:
     """Of the columns that vary: their medians, their spreads, and their places."""
     rows = summaries("trends", train, np.arange(0, len(train), -(-len(train) // TREND_STATISTICS_ROWS)))
     table = pl.DataFrame(rows.astype(np.float32), orient="row", nan_to_null=True).fill_nan(None)
@@ -52,7 +53,10 @@ def _trend_statistics(train: HourlySamples) -> tuple[list[float], list[float], l
     median = table.select(each.median().fill_null(0)).to_numpy()[0]
     # Outliers would set a standard deviation, and a count that is mostly 0 has no range between its quantiles.
     spread = table.select((each - each.median()).abs().mean().fill_null(0)).to_numpy()[0]
-    kept = np.flatnonzero((spread > 0) | (np.arange(len(spread)) == 0))
+    is_allowed = np.ones(len(spread), bool)
+    if only_when_measured:
+        is_allowed = np.array([detail.startswith(OF_MEASURING) for _, detail in trend_columns(train.variables)])
+    kept = np.flatnonzero(is_allowed & ((spread > 0) | (np.arange(len(spread)) == is_allowed.argmax())))
     return median[kept].tolist(), np.maximum(spread[kept], 1e-6).tolist(), kept.tolist()
 
 
@@ -66,6 +70,7 @@ class Encoder:
     rhythms: list[str]
     variables: tuple[str, ...] = PULSE  # a stored model of format 1 names none
     trends: list[int] | None = None  # the trend columns that it keeps. The statistics above are then theirs
+    reads_events: bool = False
 
     @classmethod
     def fit(cls, train: Samples, history: int | str | None) -> Self:
@@ -73,8 +78,8 @@ class Encoder:
             medians = train.facts.select(pl.col(DOS_NUMBERS).median().fill_null(0)).row(0)
             rhythms = train.facts["rhythm_recent_6h"].drop_nulls().unique().sort().to_list()
             return cls(0, False, list(medians), [], [], rhythms)
-        if history == "trends":
-            centres, spreads, kept = _trend_statistics(train)
+        if history in ("trends", "missingness"):
+            centres, spreads, kept = _trend_statistics(train, only_when_measured=history == "missingness")
             return cls(train.window_hours, False, centres, centres, spreads, [], train.variables, kept)
         rows, last_rows = _training_rows(train)
         (values, missing) = train.arrays.take(rows)
@@ -95,7 +100,7 @@ class Encoder:
             mean.append(float(filled.mean()))
             scale.append(float(filled.std()) if filled.std() > 1e-6 else 1.0)
         window = history if isinstance(history, int) else train.window_hours
-        return cls(window, history == "stay", fill, mean, scale, [], train.variables)
+        return cls(window, history == "stay", fill, mean, scale, [], train.variables, None, history == "events")
 
     @property
     def columns(self) -> list[tuple[str, str]]:
@@ -120,7 +125,11 @@ class Encoder:
 
     @property
     def history(self) -> str:
-        return "trends" if self.trends is not None else "stay" if self.whole_stay else f"{self.window_hours or 1} h"
+        if self.trends is not None:
+            return "trends"
+        if self.reads_events:
+            return "events"
+        return "stay" if self.whole_stay else f"{self.window_hours or 1} h"
 
     def filled(self, values: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(values), np.array(self.fill, np.float32), values)
@@ -152,6 +161,20 @@ class Features:
         for rows, batch in self.batches():
             matrix[rows] = batch
         return matrix
+
+    def events(self, at: Rows = slice(None)) -> pl.DataFrame:
+        """sample, minute, variable and value: each sample's stay as it was known at the end of the sample's hour."""
+        if not isinstance(self.samples, HourlySamples):
+            raise InputError("This task's samples have no events. Limit the model file's 'tasks'.")
+        found = self.samples.events(at)
+        return pl.DataFrame(
+            {
+                "sample": np.arange(len(self))[at][found.sample],
+                "minute": found.minute,
+                "variable": pl.Series(self.samples.variables).gather(found.variable),
+                "value": found.value,
+            }
+        )
 
     def batches(self, size: int = BATCH_ROWS) -> Iterator[tuple[slice, np.ndarray]]:
         progress = Progress(f"a pass over {len(self):,} samples", len(self))

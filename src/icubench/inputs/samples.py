@@ -12,6 +12,7 @@ from icubench.core.schemas import KEY
 from icubench.core.variables import DOS_FEATURES, DOS_RASS_PARTS, STATIC
 from icubench.inputs.arrays import Arrays, PooledArrays, hourly_of
 from icubench.inputs.case import Case
+from icubench.inputs.events import Events
 from icubench.inputs.stays_so_far import Stays
 
 
@@ -125,6 +126,9 @@ class HourlySamples:
         first_row, stay, last_hour = self._extents(at)
         hours = np.arange(last_hour.max() + 1)[None, :]
         return *self._gather(first_row, hours, hours > last_hour[:, None]), stay
+
+    def events(self, at: np.ndarray | slice, most: int | None = None) -> Events:
+        return self.arrays.events(self.first_row[at], self.hour[at], most)
 
     def case(self, index: int) -> Case:
         stay_id, hour = self.keys.row(int(index))

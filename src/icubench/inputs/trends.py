@@ -11,6 +11,8 @@ from icubench.inputs.stays_so_far import Stays
 
 Column = tuple[str, str]  # variable and detail
 Block = tuple[list[str], str, np.ndarray]  # some variables, one detail, and its values as [variable, row]
+# The details that tell what was measured and when, and nothing of any value.
+OF_MEASURING = ("count", "hours_since", "share_measured", "since_admission")
 _FREQUENT = (*BEDSIDE, "gcs")
 _ONCE = (*STATIC, "hours_before_icu", "surgical_unit", "cardiac_unit")
 _WINDOWS = (4, 8, 32)

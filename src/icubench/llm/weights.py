@@ -25,7 +25,11 @@ def _snapshot(spec: LlmSpec, offline: bool) -> Path:
     from huggingface_hub import snapshot_download
 
     found = snapshot_download(
-        spec.weights, revision=spec.revision, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=offline
+        spec.weights,
+        revision=spec.revision,
+        allow_patterns=_WANTED,
+        ignore_patterns=_UNWANTED,
+        local_files_only=offline,
     )
     return Path(str(found))
 

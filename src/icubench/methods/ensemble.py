@@ -88,6 +88,8 @@ class Ensemble(Model):
                     raise TooFewCases(f"{name} cannot be fitted in each of the ensemble's folds")
                 self.members[name].append(member.fitted)
                 scores[fold == part, ..., column] = self._as_score(member.output)
+        scores = scores[fold >= 0]
+        rows = rows.take(np.flatnonzero(fold >= 0))
         shares, slopes, self.offset = self._blend(scores, rows)
         self.shares, self.slopes = (dict(zip(names, each.tolist(), strict=True)) for each in (shares, slopes))
         log.info("shares: %s", ", ".join(f"{name} {share:.2f}" for name, share in self.shares.items()))

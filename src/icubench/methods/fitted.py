@@ -117,8 +117,10 @@ class FittedModel:
         return output
 
     def table(self, samples: Samples) -> pl.DataFrame:
+        return self.as_table(samples, self.predict(samples))
+
+    def as_table(self, samples: Samples, values: np.ndarray) -> pl.DataFrame:
         """The samples' keys, in their order, with the columns of the task's type. A horizon has a row of its own."""
-        values = self.predict(samples)
         if self.type == "binary":
             return samples.keys.with_columns(probability=values, decision=values >= self.about["threshold"])
         if self.type == "number":
@@ -187,6 +189,7 @@ class FittedModel:
             type=cls(about).type,
             horizons=cls(about).horizons,
             variable=about.get("variable"),
+            reads_events=encoder.reads_events,
         )
         model = build_model(about["kind"], about["params"], context)
         model.load(Path(folder))
@@ -194,8 +197,8 @@ class FittedModel:
 
 
 def folder_for(folder: Path, fold: Cohort) -> Path:
-    """`folder` holds one model, or one for each fold."""
-    return folder if (folder / "model.json").exists() else folder / str(fold.fold)
+    """`folder` holds one model, or one for each fold. Those of the first repeat come first."""
+    return folder if (folder / "model.json").exists() else folder / str(fold.fold or 0)
 
 
 def load_for(folder: Path, fold: Cohort, threads: int = 1) -> FittedModel:

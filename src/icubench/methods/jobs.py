@@ -19,7 +19,7 @@ from icubench.specs.models import FitSpec, MemberSpec, PredictSpec
 
 
 def cohorts_of(spec: FitSpec) -> list[Cohort]:
-    return [replace(Cohort.from_spec(each), fold=spec.fold) for each in spec.cohorts]
+    return [replace(Cohort.from_spec(each), fold=spec.fold, repeat=spec.repeat or 0) for each in spec.cohorts]
 
 
 @contextmanager
@@ -57,7 +57,10 @@ def fit_fold(
         fitted.save(model)
         with atomic(predictions) as folder:
             for cohort in cohorts_of(spec):
-                write_predictions(folder / f"{cohort.folder.name}.parquet", *predicted(fitted, cohort))
+                table, about = predicted(fitted, cohort)
+                if spec.repeat is not None:
+                    table = table.with_columns(repeat=spec.repeat)
+                write_predictions(folder / f"{cohort.folder.name}.parquet", table, about | {"repeat": spec.repeat})
 
 
 def fit_member(spec: MemberSpec, folder: Path, threads: int, key: str) -> None:

@@ -11,7 +11,7 @@ from icubench.predictions import read_about, read_predictions, write_predictions
 from icubench.specs.models import PredictSpec
 
 _SETTINGS = ("kind", "params", "trials", "max_epochs", "train_rows", "variables")
-_OF_ONE_FIT = ("fold", "calibration", "threshold")
+_OF_ONE_FIT = ("repeat", "fold", "tuning", "calibration", "threshold")
 _OF_OTHER_TYPES = ("interval", "calibrations", "thresholds")  # of one fit too
 Part = tuple[pl.DataFrame, dict[str, Any]]  # a fold's predictions, and what is known of its model
 
@@ -47,6 +47,9 @@ def joined(parts: list[Part], key: str) -> Part:
 
 def join_folds(spec: PredictSpec, folds: list[Path], predictions: Path, key: str) -> None:
     """A small dataset may have no sample in some folds."""
-    tested = {str(each.fold) for each in Cohort.from_spec(spec.cohort).folds()}
-    files = [folder / f"{spec.cohort.dataset}.parquet" for folder in folds if folder.name in tested]
-    write_predictions(predictions, *joined([(read_predictions(path), read_about(path)) for path in files], key))
+    repeats = Cohort.from_spec(spec.cohort).repeats()
+    tested = {(fold.repeat, fold.fold) for repeat in repeats for fold in repeat.folds()}
+    files = [folder / f"{spec.cohort.dataset}.parquet" for folder in folds]
+    parts = [(read_predictions(path), read_about(path)) for path in files]
+    kept = [(table, about) for table, about in parts if (about["repeat"] or 0, about["fold"]) in tested]
+    write_predictions(predictions, *joined(kept, key))

@@ -13,6 +13,8 @@ from icubench.methods.training import fit
 from icubench.specs.models import Recipe
 
 FEWEST_FOLDS = 3
+MOST_ROWS = 1_000_000
+HELD_OUT_EVERY = 8
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,17 @@ def deal(patient: np.ndarray, labels: np.ndarray, folds: int, seed: int) -> np.n
 
 
 def inner_folds(rows: Labelled, params: dict[str, int], seed: int) -> np.ndarray:
+    """The fit that holds each sample out, or -1 for none.
+
+    Where three folds would cost more than `max_rows`, one fit that holds out a part is nearly as good.
+    """
     cases = min(len(np.unique(rows.samples.patient[members])) for members in rows.classes)
     if cases < FEWEST_FOLDS:
         raise TooFewCases(f"an ensemble needs {FEWEST_FOLDS} patients of each class")
-    affordable = max(params.get("max_rows", 2_000_000) // len(rows) + 1, FEWEST_FOLDS)
+    affordable = params.get("max_rows", MOST_ROWS) // len(rows) + 1
+    if affordable < FEWEST_FOLDS:
+        part = deal(rows.samples.patient, rows.classes[-1], min(HELD_OUT_EVERY, cases), seed)
+        return np.where(part == 0, 0, -1)
     return deal(rows.samples.patient, rows.classes[-1], min(params.get("folds", 5), affordable, cases), seed)
 
 

@@ -28,6 +28,7 @@ class Context:
     type: TaskType = "binary"  # this and the following are the task's
     horizons: tuple[int, ...] = ()
     variable: str | None = None  # of which the number is a later value
+    reads_events: bool = False  # whether its model file says `history: events`
 
     @property
     def steps(self) -> int:

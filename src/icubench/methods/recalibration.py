@@ -14,7 +14,7 @@ from icubench.inputs.labelled import Labelled
 from icubench.methods.calibration import Calibration
 from icubench.methods.conformal import Interval
 from icubench.methods.thresholds import choose_threshold
-from icubench.predictions import never_falling, read_about, read_predictions, write_predictions
+from icubench.predictions import never_falling, of_repeat, read_about, read_predictions, write_predictions
 from icubench.specs.models import PredictSpec
 
 FEWEST_PATIENTS = 10  # of whom a 90% interval can leave one out
@@ -84,7 +84,7 @@ def _obstacle(fold: Cohort, seen: pl.DataFrame) -> str | None:
 def recalibrate(plain: Path, validation: Path, cohort: Cohort, drawn: str, key: str, out: Path) -> None:
     """`validation` holds the method's predictions for the test set `drawn`. Each fold gets a line of its own."""
     about = read_about(plain) | {"key": key}
-    table = read_predictions(plain)
+    table = of_repeat(read_predictions(plain))
     if about.get("status", "ok") != "ok":
         return write_predictions(out, table, about)
     answers = read_predictions(validation).filter(status="ok")

@@ -1,10 +1,12 @@
 """A fitted model's predictions for a cohort's test samples."""
 
+import logging
 import time
 
 import polars as pl
 
 from icubench.inputs.cohort import Cohort
+from icubench.methods import audit
 from icubench.methods.fitted import FittedModel
 from icubench.methods.joining import Part
 
@@ -15,6 +17,11 @@ def predicted(fitted: FittedModel, fold: Cohort, test_set: str | None = None) ->
     if fitted.status != "ok":
         return samples.keys.clear(), about
     started = time.perf_counter()
-    table = fitted.table(samples)
-    table = table.with_columns(seconds=(time.perf_counter() - started) / max(len(table), 1), status=pl.lit("ok"))
+    values = fitted.predict(samples)
+    seconds = time.perf_counter() - started
+    if found := audit.evidence(fitted, samples, values, fold.folder):
+        logging.getLogger(__name__).warning("The model failed the audit: %s", found)
+        return samples.keys.clear(), about | {"status": audit.FAILED}
+    table = fitted.as_table(samples, values)
+    table = table.with_columns(seconds=seconds / max(len(table), 1), status=pl.lit("ok"))
     return table, about | {"notes": [*fitted.about.get("notes", []), *fitted.notes_on(samples)]}

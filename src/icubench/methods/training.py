@@ -2,10 +2,9 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,6 @@ from icubench.core.digests import digest
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE
 from icubench.inputs.encoding import Encoder
-from icubench.inputs.follow_up import cumulative_incidence
 from icubench.inputs.labelled import Labelled
 from icubench.inputs.samples import HourlySamples
 from icubench.methods.calibration import Calibration, class_log_odds
@@ -25,7 +23,8 @@ from icubench.methods.fitted import FittedModel, build_model
 from icubench.methods.held_out import calibrations_and_thresholds, interval
 from icubench.methods.model import Context, Model, TooFewCases
 from icubench.methods.thinning import thin_at_random, thin_by_class
-from icubench.methods.thresholds import auroc, choose_threshold
+from icubench.methods.thresholds import choose_threshold
+from icubench.methods.tuning import Attempt, search
 from icubench.run.user_code import loaded_modules
 from icubench.specs.models import Recipe
 
@@ -33,51 +32,6 @@ MIN_CASES_PER_CLASS = 2
 MIN_PATIENTS_FOR_A_NUMBER = 10
 MOST_ROWS_FOR_THRESHOLD = 10_000
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Attempt:
-    params: dict[str, Any]
-    model: Model
-    held_out: Labelled
-    output: np.ndarray | None  # for those samples, if it is needed
-
-    @cached_property
-    def score(self) -> float | None:
-        """Higher is better: the AUROC, at the last horizon if there are some, or minus the mean absolute error."""
-        rows = self.held_out
-        output = self.output
-        if output is None or not len(rows):
-            return None
-        if rows.type == "number":
-            return -float(np.abs(output - rows.labels).mean())
-        if rows.type == "time_to_event":
-            rows, known = rows.at_horizon(self.model.context.horizons[-1])
-            output = cumulative_incidence(output)[known, -1]
-        return auroc(rows.labels, output, rows.weights) if rows.has_both_classes else None
-
-
-def _search(recipe: Recipe, score_first: float, attempt: Callable[[dict[str, Any]], float]) -> None:
-    import optuna
-
-    def suggest(trial: optuna.Trial, name: str, space: dict[str, Any]) -> Any:
-        if space["choices"]:
-            return space["choices"][trial.suggest_categorical(name, range(len(space["choices"])))]
-        whole = isinstance(space["low"], int) and isinstance(space["high"], int)
-        return (trial.suggest_int if whole else trial.suggest_float)(
-            name, space["low"], space["high"], log=space["log"]
-        )
-
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    metric = "MAE" if recipe.type == "number" else "AUROC"
-    logger.info("validation %s %.4f with the model file's parameters", metric, abs(score_first))
-    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=recipe.seed))
-    for number in range(recipe.trials):
-        trial = study.ask()
-        tried = {name: suggest(trial, name, space) for name, space in recipe.search.items()}
-        score = attempt(recipe.params | tried)
-        study.tell(trial, score)
-        logger.info("trial %d of %d: validation %s %.4f with %s", number + 1, recipe.trials, metric, abs(score), tried)
 
 
 def _versions(packages: tuple[str, ...]) -> dict[str, str]:
@@ -126,7 +80,7 @@ def _correction_for_weights(recipe: Recipe, model: Model, train: Labelled) -> fl
 
 
 def _calibration_and_threshold(
-    recipe: Recipe, fitted: FittedModel, best: _Attempt, train: Labelled, rows_fitted: int
+    recipe: Recipe, fitted: FittedModel, best: Attempt, train: Labelled, rows_fitted: int
 ) -> dict[str, Any]:
     """Every model gets its threshold by the same rule. Only a bundled kind's output is changed."""
     if recipe.balanced or best.output is None:
@@ -185,6 +139,7 @@ def fit(
             type=recipe.type,
             horizons=tuple(recipe.horizons),
             variable=recipe.variable,
+            reads_events=recipe.history == "events",
         )
         return build_model(recipe.kind, params, context)
 
@@ -209,29 +164,21 @@ def fit(
     encoder = (start and start.encoder) or Encoder.fit(train.samples, recipe.history)
     logger.info("training on %s; validating on %s; %d columns", _size(rows), _size(val_rows), len(encoder.columns))
     parts = (rows.by_utility(), val_rows.by_utility()) if recipe.utility_weights else (rows, val_rows)
-    scores: list[float] = []
-    leading: list[_Attempt] = []
 
-    def attempt(params: dict[str, Any]) -> float:
-        model = build(params, len(scores))
+    def attempt(params: dict[str, Any], number: int = 0) -> Attempt:
+        model = build(params, number)
         if start:
             model.start = start.model
         held_out, output = model.learn(*parts, encoder) or (val_rows, None)
         if output is None and (recipe.trials or not is_member):
             output = FittedModel(about, encoder, model).output(held_out.samples)
-        made = _Attempt(params, model, held_out, output)
-        scores.append(made.score or 0)
-        if scores[-1] > max(scores[:-1], default=-np.inf):
-            leading[:] = [made]
-        return scores[-1]
+        return Attempt(params, model, held_out, output)
 
     try:
-        score = attempt(recipe.params)
+        best, trials = search(recipe, attempt(recipe.params), attempt)
     except TooFewCases as lacking:
         return FittedModel(about | {"status": f"too few training cases: {lacking}"})
-    if recipe.trials and leading[0].score is not None:
-        _search(recipe, score, attempt)
-    best = leading[0]
+    score = best.score("auroc")
     notes = list(best.model.notes)
     if len(rows) < len(train):
         notes.append("fitted on a random part of the training samples; 'max_train_rows' sets how many")
@@ -253,19 +200,20 @@ def fit(
             about |= calibrations_and_thresholds(fitted, best.held_out, best.output, train)
         else:
             about |= _calibration_and_threshold(recipe, fitted, best, train, len(rows))
-        if best.score is None:
+        if score is None:
             lack = "is empty" if recipe.type == "number" else "lacks a class"
             notes.append(f"the validation split {lack}, so nothing was tuned on it")
         elif recipe.type == "binary":
-            logger.info("validation AUROC %.4f; threshold %.4g", best.score, about["threshold"])
+            logger.info("validation AUROC %.4f; threshold %.4g", score, about["threshold"])
     about |= {
         "status": "ok",
         "notes": notes,
         "params": best.params,
         "packages": _versions(best.model.packages),
-        "trials": len(scores) - 1,
-        "val_mae" if recipe.type == "number" else "val_auroc": best.score and abs(best.score),
-        "history": recipe.sees or encoder.history,
+        "trials": max(len(trials) - 1, 0),
+        "tuning": trials,
+        "val_mae" if recipe.type == "number" else "val_auroc": score,
+        "history": recipe.sees or ("missingness" if recipe.history == "missingness" else encoder.history),
         "first_hour": int(train.samples.keys["hour"].to_numpy().min()),
         "fit_seconds": round(time.perf_counter() - started, 2),
     }

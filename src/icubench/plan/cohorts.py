@@ -122,7 +122,11 @@ class CohortPlan:
             self.data.task(task)
 
     def has_folds(self, task: str) -> bool:
-        return self.data.task(task).own_split.has_folds
+        """Whether several fits share the test samples among them, as folds or as the repeats of a split."""
+        return self.data.task(task).own_split.has_folds or self.is_repeated(task)
+
+    def is_repeated(self, task: str) -> bool:
+        return self.data.task(task).own_split.is_repeated
 
     def has_unknown_folds(self, task: str) -> bool:
         """Whether a column's values set their number."""
@@ -169,7 +173,8 @@ class CohortPlan:
         if not self.data.task(task).traits.has_series:
             return [self.data.cohort(dataset, task)["pool"]]
         columns = [self.column(dataset, name)["folder"] for name in variables if name not in PULSE]
-        return [self.arrays(dataset)["folder"], *columns]
+        events = dict.fromkeys(self.data.variable_outputs(dataset, name)[0] for name in ("hr", *variables))
+        return [self.arrays(dataset)["folder"], *columns, *events, *self.data.resample(dataset).each("hourly", "stays")]
 
     def small_test_set(self, dataset: str, task: str) -> list[Output]:
         return [self.draws(dataset, task)["draws"]] if "small" in self.data.task(task).traits.test_sets else []

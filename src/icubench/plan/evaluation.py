@@ -7,6 +7,7 @@ from pathlib import Path
 
 from icubench.config.evaluation import PERIOD, Measures
 from icubench.config.models import ModelSpec
+from icubench.config.traits import FIRST_REPEAT
 from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.plan import hindsight, resources
@@ -24,6 +25,8 @@ class EvaluationPlan:
         self._fitted = fitted
         self._external = external
         self.entries = {entry.stem: entry for entry in entries}
+        unrepeated = (each for each in entries if FIRST_REPEAT in each.test_sets and "full" not in each.test_sets)
+        self._with_unrepeated = {(entry.task, entry.dataset) for entry in unrepeated}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in plan.cells))
 
     def _measures(self, entry: Entry) -> Measures:
@@ -104,9 +107,15 @@ class EvaluationPlan:
         return None
 
     def _has_seeds(self, entry: Entry) -> bool:
-        if self._plan.tasks[entry.task].type != "binary":
+        if not self._fitted.can_refit(entry.task):
             return False
         return self._plan.config.seeds > 1 and entry.method == "supervised" and entry.trained_on == entry.dataset
+
+    def _shown_test_sets(self, entry: Entry) -> tuple[str, ...]:
+        """The first repeat has rows of its own only where some method is scored on no other."""
+        if (entry.task, entry.dataset) in self._with_unrepeated:
+            return entry.test_sets
+        return tuple(name for name in entry.test_sets if name != FIRST_REPEAT)
 
     def _row(self, entry: Entry) -> PlannedRow:
         plan = self._plan
@@ -128,7 +137,7 @@ class EvaluationPlan:
             split=task.own_split.description,
             sees_hour=entry.sees_hour,
             notes=hindsight.notes(task, plan.data.protocol(entry.dataset), entry.variables),
-            test_sets=entry.test_sets,
+            test_sets=self._shown_test_sets(entry),
             metrics=paths.METRICS.format(**entry.names),
             importance=importance.path if importance else None,
             has_seeds=self._has_seeds(entry),
@@ -167,6 +176,7 @@ class EvaluationPlan:
                     Curve(model=model, task=task, dataset=dataset, path=each.path)
                     for (model, task, dataset), each in curves.items()
                 ),
+                reference=plan.config.evaluation.reference,
                 published={name: tuple(task.published) for name, task in plan.tasks.items() if task.published},
                 sources={name: plan.datasets[name].source for name in self.datasets},
                 same_files=tuple(pair for pair in pairs if plan.data.have_the_same_files(*pair)),

@@ -25,6 +25,7 @@ from icubench.specs.external import AdaptSpec, ReceiveSpec
 from icubench.specs.models import DayZeroSpec, PredictSpec, Recipe
 
 ELSEWHERE = "elsewhere"
+_SEEING_THE_HOUR = ("stay", "trends", "missingness", "events", "its members'")
 # Any other text among a library's settings may be a file to read or write, or a host to train with.
 _TEXT_SETTINGS = {
     *("objective", "metric", "eval_metric", "boosting", "boosting_type", "booster", "tree_method", "grow_policy"),
@@ -36,7 +37,10 @@ _TEXT_SETTINGS = {
 def _unsafe_setting(value: Any, key: str = "params") -> str | None:
     if isinstance(value, dict):
         searched = {name: each for name, each in value.items() if name != "search"}  # adaptation tunes nothing
-        found = (_unsafe_setting(each, name) if name.isidentifier() or name.isdecimal() else name for name, each in searched.items())
+        found = (
+            _unsafe_setting(each, name) if name.isidentifier() or name.isdecimal() else name
+            for name, each in searched.items()
+        )
         return next(filter(None, found), None)
     if isinstance(value, list):
         return next(filter(None, (_unsafe_setting(each, key) for each in value)), None)
@@ -66,7 +70,9 @@ class ExternalPlan:
             for dataset, task in self._cells(name)
             if self._can_be_adapted(name, task)
         ]
-        self.entries = [entry for name in plan.external for cell in self._cells(name) for entry in self._of(name, *cell)]
+        self.entries = [
+            entry for name in plan.external for cell in self._cells(name) for entry in self._of(name, *cell)
+        ]
 
     def _spec(self, name: str) -> ExternalSpec:
         if name not in self._plan.external:
@@ -114,7 +120,9 @@ class ExternalPlan:
         for dataset, task in cells:
             cohort = self._plan.cohort(dataset, task)
             if (cohort.type, cohort.traits.has_series) != (predicts, has_series):
-                wanted = f"{IN_WORDS.get(predicts)} from {'hourly series' if has_series else 'the features of MIMIC-DOS'}"
+                wanted = (
+                    f"{IN_WORDS.get(predicts)} from {'hourly series' if has_series else 'the features of MIMIC-DOS'}"
+                )
                 raise InputError(f"config/models/{name}.yaml predicts {wanted}, and {task} does not. Correct 'tasks'.")
             if list(cohort.horizons) != about.get("horizons", []):
                 raise InputError(f"config/models/{name}.yaml has the horizons {about['horizons']}. Give {task} those.")
@@ -151,9 +159,9 @@ class ExternalPlan:
 
     def _can_be_adapted(self, name: str, task: str) -> bool:
         own = self._plan.tasks[task]
-        if own.type == "binary" and own.traits.has_series:
+        if own.type == "binary" and own.traits.has_series and not self._plan.is_repeated(task):
             return True
-        self._plan.notes.append(f"{name} on {task} has no day-zero curve: that needs a yes or no from hourly series")
+        self._plan.notes.append(f"{name} on {task} has no day-zero curve: that needs yes or no, series and one split")
         return False
 
     def _of(self, name: str, dataset: str, task: str) -> Iterator[Entry]:
@@ -167,7 +175,7 @@ class ExternalPlan:
             *(name, method, task, trained_on, dataset, (*test_sets, "all")),
             made_by=partial(self.predict_external, name, method, task, trained_on, dataset),
             variables=self.variables(name),
-            sees_hour=bool(kind and kind.sees_hour) or about.get("history") in ("stay", "trends", "its members'"),
+            sees_hour=bool(kind and kind.sees_hour) or about.get("history") in _SEEING_THE_HOUR,
             is_external=True,
         )
         yield entry
@@ -223,7 +231,8 @@ class ExternalPlan:
         variables = self.variables(name)
         size = plan.size_mb([dataset])
         return {
-            "needs": {"samples": plan.samples(dataset, task), "features": plan.features(dataset, task, variables)} | needs,
+            "needs": {"samples": plan.samples(dataset, task), "features": plan.features(dataset, task, variables)}
+            | needs,
             "code": self._code(name),
             "variables": for_prompts(plan, variables),
             "resources": resources.of(kind, size, min(8, 1 + size // 250)),
@@ -273,7 +282,12 @@ class ExternalPlan:
         """By which the same kind of model is fitted here."""
         plan = self._plan
         spec = self._spec(name)
-        shared: dict[str, Any] = {"search": {}, "trials": 0, "seed": plan.config.seed, "metric": plan.tasks[task].metric}
+        shared: dict[str, Any] = {
+            "search": {},
+            "trials": 0,
+            "seed": plan.config.seed,
+            "metric": plan.tasks[task].metric,
+        }
         if not isinstance(spec, PretrainedSpec):
             return Recipe("logistic_regression", {}, history=1, max_train_rows=None, max_epochs=None, **shared)
         stored = plan.stored[name]
@@ -284,12 +298,14 @@ class ExternalPlan:
             )
         encoder = stored.about["encoder"]
         history: int | str = "stay" if encoder["whole_stay"] else encoder["window_hours"]
+        if stored.about.get("history") in ("trends", "missingness", "events"):
+            history = stored.about["history"]
         manifest = stored.manifest
         limit = plan.config.max_epochs
         return Recipe(
             stored.kind,
             _without_search(stored.about["params"]),
-            history="trends" if encoder.get("trends") is not None else history,
+            history=history,
             max_train_rows=manifest.max_train_rows if manifest else None,
             max_epochs=limit if isinstance(limit, int) else stored.about["max_epochs"],
             utility_weights=bool(manifest and manifest.utility_weights),

@@ -9,7 +9,6 @@ from typing import Any
 
 from icubench.config.models import ModelSpec
 from icubench.config.reading import named_files
-from icubench.config.splits import USUAL_FOLDS
 from icubench.config.variables import Handed, choose
 from icubench.core import paths
 from icubench.core.errors import InputError
@@ -27,10 +26,6 @@ NO_FOLD = "all"  # in a path, stands for the fit that leaves no fold out
 INNER_FOLDS = 5
 
 
-def _fold_number(fold: int | str) -> int | None:
-    return None if fold == NO_FOLD else int(fold)
-
-
 class FitPlan(Recipes):
     def __init__(self, plan: CohortPlan) -> None:
         super().__init__(plan)
@@ -42,10 +37,14 @@ class FitPlan(Recipes):
         local = self._runs(list(dict.fromkeys([*self.listed, *self.adapted])))
         self.fits = local + self._pooled(local)
         curves = [run for run in self._runs(with_curves) if plan.tasks[run[1]].traits.has_series]
-        self.curves = [run for run in curves if plan.tasks[run[1]].type == "binary"]
-        for name, task in plan.tasks.items():
-            if task.type != "binary" and (config.day_zero.models or config.seeds > 1):
-                plan.notes.append(f"{name} has no day-zero curve and no further seeds: they are for tasks of yes or no")
+        self.curves = [run for run in curves if self.can_refit(run[1])]
+        for name in plan.tasks:
+            if not self.can_refit(name) and (config.day_zero.models or config.seeds > 1):
+                plan.notes.append(f"{name} has no day-zero curve or further seeds, which need yes or no, and one split")
+
+    def can_refit(self, task: str) -> bool:
+        """For a day-zero curve, or under further seeds."""
+        return self._plan.tasks[task].type == "binary" and not self._plan.is_repeated(task)
 
     @property
     def tuned_llms(self) -> set[str]:
@@ -91,9 +90,14 @@ class FitPlan(Recipes):
                     runs.append((model, task, pool))
         return runs
 
-    def each_fold(self, task: str, trained_on: str, of_fold: Callable[[int], Output]) -> list[Output | EachFold]:
+    def each_fold(
+        self, task: str, trained_on: str, of_fold: Callable[[int], Output], all_repeats: bool = False
+    ) -> list[Output | EachFold]:
+        """Folds are numbered on through the repeats."""
         if not self._plan.has_unknown_folds(task):
-            return [of_fold(fold) for fold in range(self._plan.tasks[task].own_split.k or USUAL_FOLDS)]
+            split = self._plan.tasks[task].own_split
+            repeats = (split.repeats or 1) if all_repeats else 1
+            return [of_fold(fold) for fold in range(split.fits_per_repeat * repeats)]
         return [EachFold([self._plan.data.cohort(dataset, task) for dataset in trained_on.split(POOL)], of_fold)]
 
     def uses_folds(self, task: str, trained_on: str, dataset: str) -> bool:
@@ -184,7 +188,14 @@ class FitPlan(Recipes):
     def _fit_spec(self, model: str, task: str, trained_on: str, fold: int | str) -> FitSpec:
         reading = self.reading(model, task, trained_on)
         cohorts = tuple(self.cohort(reading, dataset) for dataset in trained_on.split(POOL))
-        return FitSpec(cohorts=cohorts, recipe=self.recipe(model, task, trained_on), fold=_fold_number(fold))
+        spec = FitSpec(cohorts=cohorts, recipe=self.recipe(model, task, trained_on))
+        split = self._plan.tasks[task].own_split
+        if fold == NO_FOLD:
+            return spec
+        if not split.is_repeated:
+            return spec.model_copy(update={"fold": int(fold)})
+        repeat, within = divmod(int(fold), split.fits_per_repeat)
+        return spec.model_copy(update={"repeat": repeat, "fold": within if split.has_folds else None})
 
     def _members(self, model: str, task: str, trained_on: str, fold: int | str) -> list[Output]:
         if not self.model(model).members:

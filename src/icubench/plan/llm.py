@@ -296,14 +296,11 @@ class LlmPlan:
     def case_inputs(self, dataset: str, task: str, variables: tuple[str, ...] = PULSE) -> list[Output]:
         """All that is read to show a task's samples."""
         plan = self._plan
-        found = [
+        return [
             plan.samples(dataset, task),
             *plan.features(dataset, task, variables),
             *plan.small_test_set(dataset, task),
         ]
-        if plan.tasks[task].traits.has_series:
-            found += plan.data.resample(dataset).each("hourly", "stays")
-        return found
 
     @job_record
     def llm(self, model: str) -> Job:

@@ -6,17 +6,26 @@ from functools import partial
 from pathlib import Path
 
 from icubench.config.models import ModelSpec, PredictionsSpec
+from icubench.config.traits import FIRST_REPEAT
 from icubench.core import paths
 from icubench.core.errors import InputError, nearest
 from icubench.plan import named_files, resources
 from icubench.plan.cohorts import CohortPlan
-from icubench.plan.entry import ADAPTED, ON_VALIDATION, ON_VALIDATION_SPLIT, OUTSIDE, POOL, RECALIBRATED, UNTRAINED, Entry
+from icubench.plan.entry import (
+    ADAPTED,
+    ON_VALIDATION,
+    ON_VALIDATION_SPLIT,
+    OUTSIDE,
+    POOL,
+    RECALIBRATED,
+    UNTRAINED,
+    Entry,
+)
 from icubench.plan.external import ExternalPlan
 from icubench.plan.fits import FitPlan
 from icubench.plan.llm import LlmPlan
 from icubench.run.job import Job, Output, job
 from icubench.specs.models import OutsideSpec, PredictSpec
-
 
 
 class PredictionPlan:
@@ -30,10 +39,19 @@ class PredictionPlan:
         entries += [entry for plain in external.entries for entry in self._of_external(plain)]
         entries += [entry for name in plan.config.models for entry in self._made_elsewhere(name)]
         self._by_stem = {entry.stem: entry for entry in entries}
-        self.entries = entries + [self._recalibrated(entry) for entry in entries if self._is_recalibrated(entry)]
+        entries += [self._recalibrated(entry) for entry in entries if self._is_recalibrated(entry)]
+        self.entries = list(map(self._under_repeats, entries))
         for name in plan.config.recalibrate.models:
             if name not in plan.config.models:
                 plan.notes.append(f"'recalibrate': {name} is not in 'models'. {nearest(name, plan.config.models)}")
+
+    def _under_repeats(self, entry: Entry) -> Entry:
+        """A method that is not fitted again in each repeat meets those that are on the first repeat's test set."""
+        if not self._plan.is_repeated(entry.task) or "full" not in entry.test_sets:
+            return entry
+        if entry.method == OUTSIDE or (entry.method == "supervised" and entry.dataset in entry.origins):
+            return replace(entry, test_sets=(*entry.test_sets, FIRST_REPEAT))
+        return replace(entry, test_sets=tuple(FIRST_REPEAT if name == "full" else name for name in entry.test_sets))
 
     def _of_fit(self, model: str, task: str, trained_on: str) -> Iterator[Entry]:
         plan = self._plan
@@ -117,7 +135,10 @@ class PredictionPlan:
         reading = fitted.reading(model, task, trained_on)
         if test_set is None and fitted.uses_folds(task, trained_on, dataset):
             folds = fitted.each_fold(
-                task, trained_on, lambda fold: fitted.fit_fold(model, task, trained_on, fold)["predictions"]
+                task,
+                trained_on,
+                lambda fold: fitted.fit_fold(model, task, trained_on, fold)["predictions"],
+                all_repeats=True,
             )
             return Job(
                 "icubench.methods.joining.join_folds",
@@ -170,7 +191,9 @@ class PredictionPlan:
             "icubench.methods.outside.take_in",
             {"predictions": paths.OUTSIDE_PREDICTIONS},
             OutsideSpec(
-                cohort=self._plan.cohort(dataset, task), threshold=spec.threshold, test_set=self._plan.samples_for(method)
+                cohort=self._plan.cohort(dataset, task),
+                threshold=spec.threshold,
+                test_set=self._plan.samples_for(method),
             ),
             needs={"samples": self._plan.samples(dataset, task)},
             files=[named_files.existing(file, f"config/models/{model}.yaml, 'file'")],

@@ -19,6 +19,7 @@ from icubench.run import fingerprint
 from icubench.specs.models import Recipe
 
 SYNTHETIC_EPOCHS = 2  # such data only shows that the workflow runs
+_STORED_HISTORIES: dict[object, str] = {"stay": "stay", "trends": "trends", "missingness": "trends"}
 History = tuple[str, tuple[str, ...]]  # its kind and its variables
 
 
@@ -113,7 +114,7 @@ class Recipes:
         self._plan.require(trained_on.split(POOL)[0], task)
         histories: set[History] = set()
         for each in self.learners(name, task):
-            if isinstance(kind := self.model(each).history, str) and not self._reads_hours(each):
+            if (kind := _STORED_HISTORIES.get(self.model(each).history)) and not self._reads_hours(each):
                 histories.add((kind, self.variables(each, task, trained_on)))
         return Reading(task, self.variables(name, task, trained_on), tuple(sorted(histories)))
 

@@ -36,3 +36,20 @@ def code_of(name: str, split: SplitSpec) -> list[str]:
 def files_of(dataset: str, name: str, split: SplitSpec) -> list[Path]:
     where = f"task {name}, 'split'"
     return [named_files.existing(split.file(dataset), where)] if split.path else named_files.among(split.params, where)
+
+
+def with_repeats(name: str, task: TaskSpec, datasets: list[str]) -> TaskSpec:
+    """Each repeat of a split file is a job, so they are counted beforehand."""
+    split = task.own_split
+    if split.kind != "file" or not datasets:
+        return task
+    from icubench.sources.readers.split_file import read_split  # only this planning needs Polars
+
+    files = {files_of(dataset, name, split)[0] for dataset in datasets}
+    counts = {read_split(path)["repeat"].n_unique() for path in files}
+    if len(counts) > 1 or split.repeats not in (None, *counts):
+        found = " and ".join(map(str, sorted(counts)))
+        raise InputError(f"task {name}, 'split': {split.path} has {found} repeats. Give every dataset as many.")
+    if counts == {1}:
+        return task
+    return task.model_copy(update={"split": split.model_copy(update={"repeats": counts.pop()})})

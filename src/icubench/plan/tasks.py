@@ -57,6 +57,7 @@ class TaskPlan(VariablePlan):
         self.task_notes: list[str] = []
         for name in tasks:
             self._check(name)
+            tasks[name] = split_files.with_repeats(name, tasks[name], self._serving(name))
 
     def _serving(self, task: str) -> list[str]:
         return [dataset for dataset in self._datasets if not self.why_not(dataset, task)]

@@ -40,7 +40,9 @@ def chart(metric: str, sites: Mapping[str, Estimate], pooled: Pooled | None) -> 
     order = [line["label"] for line in lines]
     roles = ["site", "pooled", "further"]
     base = alt.Chart(alt.InlineData(values=lines)).encode(
-        y=alt.Y("label:N", sort=order, scale=alt.Scale(domain=order), title=None, axis=alt.Axis(ticks=False, domain=False))
+        y=alt.Y(
+            "label:N", sort=order, scale=alt.Scale(domain=order), title=None, axis=alt.Axis(ticks=False, domain=False)
+        )
     )
     colour = alt.Color("role:N", scale=alt.Scale(domain=roles, range=[COLOURS[0], COLOURS[1], COLOURS[1]]), legend=None)
     shape = alt.Shape("role:N", scale=alt.Scale(domain=roles, range=["square", "diamond", "diamond"]), legend=None)

@@ -61,6 +61,7 @@ class PlannedRow(Settings):
 class AggregateSpec(Settings):
     rows: tuple[PlannedRow, ...] = ()
     day_zero: tuple[Curve, ...] = ()
+    reference: str | None = None  # the model that the others are compared with over repeats
     published: dict[str, tuple[Published, ...]] = {}  # by task
     sources: dict[str, str] = {}  # of each dataset
     same_files: tuple[tuple[str, str], ...] = ()

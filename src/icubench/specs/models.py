@@ -33,6 +33,7 @@ class FitSpec(Settings):
     cohorts: tuple[CohortSpec, ...]  # several, where they are pooled
     recipe: Recipe
     fold: int | None = None
+    repeat: int | None = None  # of a split that has several
 
 
 class MemberSpec(FitSpec):

@@ -12,7 +12,7 @@ from icubench.core.schemas import KEY
 from icubench.inputs.background import read_cases
 from icubench.inputs.cohort import Cohort
 from icubench.llm.transcripts import read_transcripts
-from icubench.predictions import read_about, read_predictions
+from icubench.predictions import of_repeat, read_about, read_predictions
 from icubench.solvers.chart import percent
 from icubench.specs.study import Shown, ViewerCell, ViewerSpec
 from icubench.study.reasons import reasons
@@ -37,7 +37,7 @@ def _judged(row: dict[str, Any] | None, label: int) -> dict[str, Any]:
 def _answers(entry: Shown, cohort: Cohort, rows: pl.DataFrame) -> list[dict[str, Any]]:
     """One method's, for each case."""
     path = Path(entry.predictions)
-    table = read_predictions(path).join(rows, on=KEY, how="semi")
+    table = of_repeat(read_predictions(path)).join(rows, on=KEY, how="semi")
     by_key = {(row["stay_id"], row["hour"]): row for row in table.iter_rows(named=True)}
     calls = read_transcripts(Path(entry.transcripts), rows) if entry.transcripts else {}
     why = reasons(Path(entry.trees), cohort, rows) if entry.trees else {}

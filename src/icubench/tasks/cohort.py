@@ -16,7 +16,7 @@ from icubench.config.traits import TaskType
 from icubench.core.events import read_events
 from icubench.core.files import read_json, write_json
 from icubench.core.parallel import each
-from icubench.core.schemas import FOLLOW_UP, KEY, SAMPLES
+from icubench.core.schemas import FOLLOW_UP, KEY, OF_LATER_REPEATS, SAMPLES
 from icubench.core.tables import write_csv, write_parquet
 from icubench.tasks.records import Records
 from icubench.tasks.splits import by_protocol
@@ -164,9 +164,8 @@ def write_task(
         (pl.col(name) if name in samples.columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in (SAMPLES | of_type[task_type]).items()
     ]
-    write_parquet(
-        out / "samples.parquet", samples.select("stay_id", *columns, pl.col("^(in_pool_test|fold)$")).sort(KEY)
-    )
+    optional = pl.col("^(in_pool_test|fold)$"), pl.col(OF_LATER_REPEATS)
+    write_parquet(out / "samples.parquet", samples.select("stay_id", *columns, *optional).sort(KEY))
     write_csv(out / "attrition.csv", attrition.with_columns(version=pl.lit(version)))
     if "fold" in samples.columns:
         split = split | {"folds": samples["fold"].unique().sort().to_list() or [0]}  # an empty cohort has one

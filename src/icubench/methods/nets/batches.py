@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import torch
 
-from icubench.inputs.encoding import Features
+from icubench.inputs.encoding import STANDARD_LIMIT, Features
 from icubench.inputs.samples import HourlySamples
 
 STAYS_SORTED_TOGETHER = 16  # batches' worth
@@ -92,3 +92,25 @@ class EndToEnd(Batches):
         since = place - np.maximum.accumulate(np.where(missing, np.float32(-np.inf), place))
         since[since > hour[:, None]] = np.inf
         return self._encoder.channels(values, missing), since, hour, rows
+
+
+class PaddedEvents(Batches):
+    """(hours before the sample's time, variable, standardised value, mask), each as [sample, event], oldest first.
+
+    A variable is its place among the model's. The mask is false where a shorter record is padded.
+    """
+
+    most_events = 1024  # of a sample. Its oldest are left out
+
+    def _inputs(self, at: np.ndarray) -> tuple[np.ndarray, ...]:
+        events = self._samples.events(at, self.most_events)
+        counts = np.bincount(events.sample, minlength=len(at))
+        mask = np.arange(max(counts.max(initial=0), 1)) < counts[:, None]
+        variable = events.variable.astype(np.int64)
+        mean, scale = (np.array(each, np.float32)[variable] for each in (self._encoder.mean, self._encoder.scale))
+        value = ((events.value - mean) / scale).clip(-STANDARD_LIMIT, STANDARD_LIMIT)
+        hours_ago = (self._samples.hour[at][events.sample] + 1 - events.minute / 60).astype(np.float32)
+        padded = [np.zeros(mask.shape, column.dtype) for column in (hours_ago, variable, value)]
+        for target, column in zip(padded, (hours_ago, variable, value), strict=True):
+            target[mask] = column
+        return *padded, mask

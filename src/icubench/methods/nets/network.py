@@ -17,7 +17,7 @@ from icubench.inputs.encoding import Encoder, Features
 from icubench.methods.calibration import log_odds
 from icubench.methods.hazards import mean_hazards
 from icubench.methods.model import Context, Model
-from icubench.methods.nets.batches import Batches
+from icubench.methods.nets.batches import Batches, PaddedEvents
 from icubench.methods.nets.device import choose_device
 from icubench.methods.nets.trainer import train_network
 from icubench.methods.parameters import check_names
@@ -71,7 +71,7 @@ class Network(Model):
     architecture: Callable[..., nn.Module]
     packages = ("torch",)
     takes_weights = has_warm_start = wants_standard_labels = fits_all_steps = True
-    batches = Batches
+    batches: type[Batches] = Batches
 
     def __init__(self, params: dict[str, Any], context: Context) -> None:
         super().__init__(params, context)
@@ -81,6 +81,8 @@ class Network(Model):
         self.training: dict[str, Any] = {name: params.get(name, default) for name, default in TRAINING.items()}
         if context.type != "binary":  # one model file serves all types
             self.training |= {"balance_classes": False, "negative_stays": None}
+        if context.reads_events:
+            self.batches = PaddedEvents
         self.balances_classes = bool(self.training["balance_classes"])
         self.module = self.build({name: value for name, value in params.items() if name not in TRAINING})
         self._sample_shape = (context.steps,) if context.type == "time_to_event" else ()
@@ -95,6 +97,7 @@ class Network(Model):
             check_names(params, [*TRAINING, *accepted], "this network")
         hourly = self.context.channels - len(self.context.variables)
         sizes = {"channels": self.context.channels, "hours": self.context.hours, "hourly_variables": hourly}
+        sizes["variables"] = len(self.context.variables)
         try:
             return factory(**{name: size for name, size in sizes.items() if name in accepted} | params)
         except TypeError as error:
@@ -109,7 +112,7 @@ class Network(Model):
         return [*(f"{name}__value" for name in encoder.variables), *flags]
 
     def scoring_batches(self, features: Features) -> Batches:
-        return self.batches(features, 64 if features.encoder.whole_stay else 1024)
+        return self.batches(features, 64 if features.encoder.whole_stay or self.context.reads_events else 1024)
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         if not len(val):  # nothing is held out, so training loss has to choose the epoch

@@ -13,7 +13,9 @@ import polars as pl
 from icubench.config.splits import USUAL_FOLDS, SplitSpec
 from icubench.core.errors import InputError, nearest
 from icubench.core.kinds import resolve
-from icubench.sources.readers.keyed import read_keyed, refuse
+from icubench.core.schemas import OF_LATER_REPEATS
+from icubench.sources.readers.keyed import refuse, require_stay_ids, with_stay_ids
+from icubench.sources.readers.split_file import read_split
 from icubench.tasks.splits.by_protocol import seeded_hash
 
 VALIDATION_EVERY = 9  # as in 8:1:1
@@ -37,15 +39,28 @@ def _places(stays: pl.DataFrame, seed: str) -> pl.DataFrame:
     return stays.join(patients.select("patient_id", place=pl.int_range(pl.len())), on="patient_id")
 
 
-def _with_validation(stays: pl.DataFrame, seed: int) -> pl.DataFrame:
+def _with_validation(stays: pl.DataFrame, seed: int | str) -> pl.DataFrame:
     is_val = pl.col("place") % VALIDATION_EVERY == VALIDATION_EVERY // 2
     split = pl.when(is_val).then(pl.lit("val")).otherwise(pl.lit("train"))
     return _places(stays, f"val {seed}").with_columns(split=split).drop("place")
 
 
+def _side_by_side(repeats: list[pl.DataFrame]) -> pl.DataFrame:
+    """Each later repeat's `split` and `fold` get its number. A stay that one of them does not list is its rest."""
+    first, *later = (each.select("stay_id", "split", pl.col("^fold$")) for each in repeats)
+    for number, each in enumerate(later, 1):
+        numbered = each.select("stay_id", pl.exclude("stay_id").name.suffix(f"_{number}"))
+        first = first.join(numbered, on="stay_id", how="full", coalesce=True)
+    return first.with_columns(pl.col("^split.*$").fill_null("rest"))
+
+
 def _folds(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
-    dealt = _places(stays, str(spec.seed)).with_columns(fold=pl.col("place") % (spec.k or USUAL_FOLDS)).drop("place")
-    return Chosen(_with_validation(dealt, spec.seed), "a seeded hash, within each outcome")
+    repeats = []
+    for repeat in range(spec.repeats or 1):
+        seed = f"{spec.seed} {repeat}" if repeat else str(spec.seed)
+        dealt = _places(stays, seed).with_columns(fold=pl.col("place") % (spec.k or USUAL_FOLDS)).drop("place")
+        repeats.append(_with_validation(dealt, seed))
+    return Chosen(_side_by_side(repeats), "a seeded hash, within each outcome")
 
 
 def _column(stays: pl.DataFrame, spec: SplitSpec) -> str:
@@ -100,14 +115,17 @@ def _completed(stays: pl.DataFrame, given: pl.DataFrame, seed: int, origin: obje
 def _from_file(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
     path = spec.file(dataset)
     split = pl.col("split")
-    rows = read_keyed(path, stays["stay_id"], "split")
+    rows = require_stay_ids(path, with_stay_ids(path, read_split(path), stays["stay_id"]))
     word = split.str.to_lowercase().replace_strict(WORDS, default=None)
     refuse(path, rows.filter(word.is_null()), "split", "Write train, val or test.")
-    rows = rows.with_columns(word).unique(["stay_id", "split"], keep="first", maintain_order=True)
-    refuse(path, rows.filter(~pl.col("stay_id").is_first_distinct()), "stay_id", "It is in two parts. Keep one.")
-    if unused := rows.join(stays, on="stay_id", how="anti").height:
+    rows = rows.with_columns(word).unique(["stay_id", "split", "repeat"], keep="first", maintain_order=True)
+    twice = rows.filter(~pl.struct("stay_id", "repeat").is_first_distinct())
+    refuse(path, twice, "stay_id", "It is in two parts. Keep one, or tell several splits apart by a column 'repeat'.")
+    if unused := rows.join(stays, on="stay_id", how="anti")["stay_id"].n_unique():
         log.warning("%s: %d listed stays are not in this task's cohort.", path, unused)
-    return _completed(stays, rows, spec.seed, path)
+    repeats = [_completed(stays, own, spec.seed, path) for own in rows.sort("repeat").partition_by("repeat")]
+    notes = list(dict.fromkeys(note for each in repeats for note in each.notes))
+    return Chosen(_side_by_side([each.stays for each in repeats]), repeats[0].ordered_by, notes)
 
 
 def _by_values(stays: pl.DataFrame, spec: SplitSpec, dataset: str) -> Chosen:
@@ -147,5 +165,6 @@ def choose_split(spec: SplitSpec, stays: pl.DataFrame, samples: pl.DataFrame, ou
         log.warning(
             "%s, %s: %d stays have no place in the split, and are left out.", out.parent.name, out.name, left_out
         )
-    chosen.stays = chosen.stays.select("stay_id", "split", pl.col("^fold$").cast(pl.Int32))
+    chosen.stays = chosen.stays.select("stay_id", "split", pl.col(OF_LATER_REPEATS), pl.col("^fold$"))
+    chosen.stays = chosen.stays.with_columns(pl.col("^fold.*$").cast(pl.Int32))
     return chosen
