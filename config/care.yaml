@@ -6,7 +6,7 @@ datasets:
 tasks: [dos]
 # gpt_5 is listed for Table 4 alone, in which it sees patient values. As CARE's remote model it need not be listed.
 models: [logistic_regression, random_forest, no_llm, gpt_oss_120b, qwen_3_5_122b, llada_2_1_flash, care_agents, gpt_5]
-report: {umap: true}
+report: {papers: [care], umap: true}
 
 llm:
   # Read the privacy section of docs/llms.md first. CARE itself needs this line, with gpt_5 taken out of `models`:

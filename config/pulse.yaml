@@ -57,3 +57,4 @@ llm:
     mistral_7b: *paper
     gemma_3_4b: *paper
     medgemma_4b: *paper
+report: {papers: [pulse]}

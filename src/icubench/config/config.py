@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, field_vali
 
 from icubench import bundled
 from icubench.config.datasets import DatasetSpec
-from icubench.config.evaluation import Evaluation
+from icubench.config.evaluation import Evaluation, ReportedMetric
 from icubench.config.llm import LlmSettings
 from icubench.config.reading import Described, Name, Settings, overlay, read_yaml, validate
 from icubench.config.splits import SplitChoice
@@ -70,6 +70,10 @@ class Report(Described):
     """The site hides counts under this, and the figures of such groups."""
     umap: bool = True
     """Whether the site gets a map of the datasets' samples, which is slow to make."""
+    papers: list[Literal["pulse", "care"]] = []
+    """The papers whose figures and tables the site sets beside ours."""
+    columns: list[ReportedMetric] = []
+    """The metrics in each task's table of results, beside the one that ranks. By default they suit the task's type."""
 
 
 class Config(Described):

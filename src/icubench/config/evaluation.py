@@ -1,10 +1,16 @@
 """What is measured beside the ranking."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeInt
 
 from icubench.config.reading import Described, Name
 
 PERIOD = "period"  # of the admission. It gives subgroups, as a column of the stays does
+ReportedMetric = Literal[
+    "auroc", "auprc", "c_index", "utility", "min_se_ppv", "mcc", "balanced_accuracy", "tpr", "tnr", "ppv", "brier",
+    "calibration_intercept", "calibration_slope", "mae", "rmse", "r2", "bias", "coverage",
+]  # fmt: skip
 
 
 class Measures(Described):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from icubench import bundled
+from icubench.config.variables import VARIABLES
 from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.plan import prompts, resources
@@ -43,6 +44,7 @@ class PagePlan:
                 cells=tuple(plan.cohort(*cell) for cell in plan.cells),
                 datasets={name: plan.datasets[name].model_dump(include={"access", "protocol"}) for name in datasets},
                 seed=plan.config.seed,
+                labels={name: VARIABLES[name].label for name in VARIABLES},
             ),
             needs={
                 "tables": self._evaluation.aggregate()["tables"],

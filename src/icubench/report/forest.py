@@ -6,23 +6,22 @@ from typing import Any
 import altair as alt
 
 from icubench.evaluation.meta import Estimate, Pooled
+from icubench.report.blocks import METRIC_NAMES
 from icubench.report.charts import COLOURS, GREY
 
-TITLES = {
-    "auroc": "AUROC",
-    "c_index": "C-index",
-    "calibration_intercept": "Calibration intercept",
-    "calibration_slope": "Calibration slope",
-    "mae": "Mean absolute error",
-    "r2": "R²",
-    "coverage": "Coverage of the 90% interval",
-}
+DRAWN = ("auroc", "c_index", "calibration_intercept", "calibration_slope", "mae", "r2", "coverage")
+METHOD = (
+    "The pooled estimate is of a random-effects model. I² is the share of the sites' differences that chance does not "
+    "explain, and the prediction interval is where a further site's true value is expected."
+)
 _REFERENCES = {"auroc": 0.5, "c_index": 0.5, "calibration_intercept": 0, "calibration_slope": 1, "coverage": 0.9}
-_WIDTH = 260
+_WIDTH = 160
 
 
-def heterogeneity(pooled: Pooled) -> str:
-    return f"{pooled.sites} sites, I² {pooled.i2:.0%}, τ {pooled.tau:.2f}"
+def heterogeneity_row(metric: str, pooled: Pooled) -> dict[str, str]:
+    further = "" if pooled.prediction_low is None else f"{pooled.prediction_low:.3f} to {pooled.prediction_high:.3f}"
+    spread = {"Sites": str(pooled.sites), "I²": f"{pooled.i2:.0%}", "τ": f"{pooled.tau:.2f}"}
+    return {"Metric": METRIC_NAMES[metric], **spread, "Prediction interval": further}
 
 
 def _line(label: str, value: float | None, low: float, high: float, role: str) -> dict[str, Any]:
@@ -34,7 +33,7 @@ def _line(label: str, value: float | None, low: float, high: float, role: str) -
 def chart(metric: str, sites: Mapping[str, Estimate], pooled: Pooled | None) -> Any:
     lines = [_line(name, *estimate, "site") for name, estimate in sites.items()]
     if pooled:
-        lines.append(_line(f"Pooled: {heterogeneity(pooled)}", pooled.value, pooled.low, pooled.high, "pooled"))
+        lines.append(_line(f"Pooled, I² {pooled.i2:.0%}", pooled.value, pooled.low, pooled.high, "pooled"))
     if pooled and pooled.prediction_low is not None and pooled.prediction_high is not None:
         lines.append(_line("Prediction interval", None, pooled.prediction_low, pooled.prediction_high, "further"))
     order = [line["label"] for line in lines]
@@ -47,7 +46,7 @@ def chart(metric: str, sites: Mapping[str, Estimate], pooled: Pooled | None) -> 
     colour = alt.Color("role:N", scale=alt.Scale(domain=roles, range=[COLOURS[0], COLOURS[1], COLOURS[1]]), legend=None)
     shape = alt.Shape("role:N", scale=alt.Scale(domain=roles, range=["square", "diamond", "diamond"]), legend=None)
     axis: dict[str, Any] = {
-        "title": TITLES[metric],
+        "title": METRIC_NAMES[metric],
         "scale": alt.Scale(zero=False, nice=False, padding=8),
         "axis": alt.Axis(tickCount=5, format=".3~f"),
     }

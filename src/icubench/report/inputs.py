@@ -1,14 +1,14 @@
 """The tables that the site is built from, as they come out of the disclosure gate."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import polars as pl
 
-from icubench.config.traits import MAIN_TEST_SETS
+from icubench.config.traits import FIRST_REPEAT, MAIN_TEST_SETS
 from icubench.core.files import read_json
 from icubench.core.schemas import HORIZON
 from icubench.evaluation.headline import at_horizon
@@ -16,13 +16,14 @@ from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import split_summary
 from icubench.report.disclosure import CONFUSION, ROUND_TO, Disclosure, emptied
 from icubench.report.points import points_of
+from icubench.solvers.chart import FACT_LABELS
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.evaluation import PagesSpec
 
 SIZES = ("n", "positives", "patients", "positive_patients")
 TEXT = (
     *(*CELL, *ENTRY, "protocol", "status", "data", "source", "history", "ranked_by", "local_model", "by", "group"),
-    *("reference", "variable"),
+    *("reference", "variable", "base_task"),
     *("metric", "data_version", "key", "code", "packages", "settings", *(f"other_{name}" for name in ENTRY)),
     *("answered_by", "notes", "about", "note", "sees_hour", "setting", "comparable", "adapted_from", "unit"),
 )
@@ -30,8 +31,9 @@ COUNTS = (
     *(*SIZES, "rank", "tier", "stays", "onsets", "cells", "seed", "draws", "seeds", "claims"),
     *("patients_above", "patients_below", "negative_patients", *CONFUSION, "fewest_at_half"),
     *("stays_to_lead", "stays_to_lead_clearly", "stays_tried", "repeats_fitted", "local_labels", "folds"),
-    *(HORIZON, "censored"),
+    *(HORIZON, "censored", "repeats", "fits"),
 )
+_OTHER_LABELS = FACT_LABELS | {"age": "Age", "sex": "Sex"}
 TINY_PATIENTS = 100
 TINY_POSITIVE_PATIENTS = 20
 
@@ -40,6 +42,8 @@ VARIES = pl.col("auroc") != 0.5  # a constant score has no curve
 _METHOD = pl.col("method").str.strip_suffix("+recalibrated")
 IS_FITTED = _METHOD.is_in(["supervised", "recalibrated", "outside", "pretrained", "formula", "adapted"])
 IS_LLM = ~IS_FITTED & pl.col("calls_per_sample").ne_missing(0)  # the controls call no model
+IS_EXTERNAL = _METHOD.is_in(["pretrained", "formula"])
+_METHOD_OF_A_TASK = ("task", "dataset", *ENTRY)
 IS_NUMBER = pl.col("is_number")
 IS_RECALIBRATED = pl.col("method").str.ends_with("recalibrated")
 NAME = pl.concat_str(
@@ -57,7 +61,7 @@ FAMILY = (
     .then(pl.lit("Made elsewhere"))
     .when(_METHOD == "adapted")
     .then(pl.lit("Adapted"))
-    .when(_METHOD.is_in(["pretrained", "formula"]) | (pl.col("trained_on") == "none"))
+    .when(IS_EXTERNAL | (pl.col("trained_on") == "none"))
     .then(pl.lit("Transferred"))
     .when(IS_LOCAL)
     .then(pl.lit("Fitted here"))
@@ -75,7 +79,11 @@ def read_table(path: Path) -> pl.DataFrame:
     """On the site, each horizon of a time to an event is a task of its own."""
     table = pl.read_csv(path, infer_schema=False, glob=False)
     if HORIZON in table.columns:
-        table = table.with_columns(task=pl.Series(map(_task_of, table.select("task", HORIZON).to_dicts()), dtype=str))
+        table = table.with_columns(
+            base_task="task", task=pl.Series(map(_task_of, table.select("task", HORIZON).to_dicts()), dtype=str)
+        )
+    elif "task" in table.columns:
+        table = table.with_columns(base_task="task")
     numbers = [name for name in table.columns if name not in (*TEXT, "collapsed")]
     return table.with_columns(pl.col(name).cast(pl.Int64 if name in COUNTS else pl.Float64) for name in numbers)
 
@@ -88,10 +96,23 @@ class Inputs:
     min_group: int
     seed: int
     umap: bool
+    papers: Sequence[str] = ()  # whose figures and tables are wanted
+    columns: Sequence[str] = ()  # the metrics of a task's table of results
+    labels: Mapping[str, str] = field(default_factory=dict)  # of the variables
 
     @classmethod
     def from_spec(cls, spec: PagesSpec, tables: Path) -> Self:
-        return cls(tables, spec.cells, spec.datasets, spec.min_group, spec.seed, spec.umap)
+        return cls(
+            tables,
+            spec.cells,
+            spec.datasets,
+            spec.min_group,
+            spec.seed,
+            spec.umap,
+            spec.papers,
+            spec.columns,
+            spec.labels,
+        )
 
     def data_folder(self, dataset: str) -> Path:
         return self.tables.parent / "data" / dataset
@@ -125,15 +146,24 @@ class Inputs:
 
     def table(self, name: str) -> pl.DataFrame:
         """A table without the rows of test sets whose figures are withheld."""
-        table = read_table(self.tables / f"{name}.csv")
-        return table.join(self.board.filter("withheld"), on=CELL, how="anti", maintain_order="left")
+        if name not in self._read:
+            table = read_table(self.tables / f"{name}.csv")
+            self._read[name] = table.join(self.board.filter("withheld"), on=CELL, how="anti", maintain_order="left")
+        return self._read[name]
+
+    @cached_property
+    def _read(self) -> dict[str, pl.DataFrame]:
+        return {}
+
+    def label_of(self, variable: str) -> str:
+        return self.labels.get(variable) or _OTHER_LABELS.get(variable) or variable
 
     @cached_property
     def board(self) -> pl.DataFrame:
         table = read_table(self.tables / "leaderboard.csv").with_columns(withheld=self.disclosure.is_small())
         table = table.drop("score", "score_low", "score_high")  # a copy would pass the gate that its metric does not
         figures = [name for name in table.columns if name not in (*TEXT, *SIZES, "withheld")]
-        confusion = read_table(self.tables / "confusion.csv")
+        confusion = read_table(self.tables / "confusion.csv").select(*CELL, *ENTRY, *CONFUSION, "fewest_at_half")
         table = self.disclosure.board(table.join(confusion, on=CELL + ENTRY, how="left", maintain_order="left"), CELL)
         notes = [text and self.disclosure.text(text, name) for text, name in table.select("notes", "dataset").rows()]
         table = table.with_columns(notes=pl.Series(notes, dtype=pl.String))
@@ -160,9 +190,11 @@ class Inputs:
 
     @cached_property
     def compared(self) -> pl.DataFrame:
-        """The main rows, and those of each small test set on which a method was run that has none among them."""
-        only_small = self.board.filter(test_set="small").join(self.main, on=("task", "dataset", *ENTRY), how="anti")
-        return self.board.join(pl.concat([self.main, only_small]), on=CELL, how="semi", maintain_order="left")
+        """The main rows, those of each narrower test set that has a further method, and all samples' of a pack."""
+        found = [self.main, self.board.filter(IS_EXTERNAL, test_set="all")]
+        for name in (FIRST_REPEAT, "small"):
+            found.append(self.board.filter(test_set=name).join(pl.concat(found), on=_METHOD_OF_A_TASK, how="anti"))
+        return self.board.join(pl.concat(found), on=CELL, how="semi", maintain_order="left")
 
     def naming(self, rows: pl.DataFrame) -> tuple[str, str]:
         """For a figure of one task, dataset and test set: the end of its file's name, and the start of its title."""

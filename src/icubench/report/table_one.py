@@ -12,6 +12,7 @@ SPLITS = {"train": "Training", "val": "Validation", "test": "Test"}
 QUARTILES = {"age": "Age", "los_hours": "Hours in the ICU"}
 CATEGORIES = {"race": "Race", "admission_type": "Admission", "unit": "Unit"}
 MOST_VALUES = 5
+MOST_FOLDS = 5
 WITH = "With the outcome"
 WITHOUT = "Without"
 DIED = "Died in the ICU"
@@ -43,6 +44,8 @@ def _groups(inputs: Inputs, cell: CohortSpec) -> dict[str, pl.DataFrame]:
         groups = {"All": every.drop("outcome")}
     if "fold" in samples.collect_schema():
         folds = samples.select(pl.col("fold").unique().sort()).collect()["fold"]
+        if len(folds) > MOST_FOLDS:
+            return groups
         return groups | {f"Fold {fold}": of(samples.filter(fold=fold)) for fold in folds}
     return groups | {title: of(samples.filter(split=name)) for name, title in SPLITS.items()}
 

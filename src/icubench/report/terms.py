@@ -33,6 +33,8 @@ def of_page(sections: list[Section]) -> dict[str, str]:
         texts += [section.title, section.text]
         for block in section.filled:
             texts += [block.title, *(block.marks if isinstance(block, Card | Figure) else [])]
+            if isinstance(block, Figure):
+                texts.append(block.caption)
             if isinstance(block, Table):
                 texts += [*block.rows[0], *(text for row in block.rows for text in row.values())]
     return used_in(texts)

@@ -71,6 +71,9 @@ class PagesSpec(Settings):
     title: str
     min_group: int
     umap: bool
+    papers: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    labels: dict[str, str] = {}  # of the variables
     seed: int
     cells: tuple[CohortSpec, ...]
     datasets: dict[str, dict[str, str]]  # each one's access and protocol

@@ -1,4 +1,4 @@
-// Sorting and filtering. Without this script every table still shows in full.
+// Sorting, filtering and choosing columns. Without this script every table still shows in full.
 // The address alone holds the view, as in #leaderboard.Task=aki, so a reload, a link and Back all give the same rows.
 const asNumber = (text) => Number(text.split(" ")[0].replace(/[,≈<%]/g, ""));
 const view = () => new URLSearchParams(location.hash.slice(1));
@@ -9,11 +9,19 @@ function compare(a, b, direction) {
   return direction * (Number.isNaN(difference) ? a.localeCompare(b, "en", { numeric: true }) : difference);
 }
 
+// `parts` is what report/latex.py escaped and shaped.
+function toLatex(parts, rows, columns) {
+  const line = (cells) => `${columns.map((at) => cells[at]).join(" & ")} \\\\\n`;
+  const head = `{${columns.map((at) => parts.shapes[at]).join("")}}\n\\toprule\n${line(parts.heads)}\\midrule\n`;
+  return parts.opening + head + rows.map((at) => line(parts.rows[at])).join("") + parts.closing;
+}
+
 function setUp(block) {
   const body = block.querySelector("tbody");
   const headings = [...block.querySelectorAll("th")];
   const names = headings.map((heading) => heading.textContent);
   const controls = [...block.querySelectorAll(".controls [name]")];
+  const boxes = [...block.querySelectorAll(".columns input")];
   const download = block.querySelector("a.view");
   const rows = [...body.rows].map((element, number) => {
     const cells = [...element.cells].map((cell) => cell.textContent);
@@ -28,6 +36,11 @@ function setUp(block) {
       else if (control.value !== setting(control.name)) control.value = setting(control.name);
       if (control.selectedIndex < 0) control.value = ""; // a link from a run with other rows
     }
+    const switched = setting("columns").split(",");
+    boxes.forEach((box, at) => {
+      box.checked = box.defaultChecked !== switched.includes(String(at));
+      for (const cell of [headings[at], ...rows.map((row) => row.element.cells[at])]) cell.hidden = !box.checked;
+    });
     const chosen = controls.filter((each) => each.options && each.value).map((each) => [names.indexOf(each.name), each.value]);
     const words = setting("search").toLowerCase().split(/\s+/);
     const withRecalibrated = Boolean(setting("recalibrated")) || words.some((word) => word.startsWith("recal"));
@@ -62,8 +75,13 @@ function setUp(block) {
     const value = () => (control.type === "checkbox" ? control.checked && "yes" : control.value);
     control.addEventListener("input", () => change({ [control.name]: value() }));
   }
+  for (const box of boxes) {
+    const switched = () => [...boxes.keys()].filter((at) => boxes[at].checked !== boxes[at].defaultChecked);
+    box.addEventListener("input", () => change({ columns: switched().join(",") }));
+  }
   download.addEventListener("click", () => {
-    const text = toLatex(JSON.parse(block.querySelector("script").textContent), shown.map((row) => row.number));
+    const columns = [...headings.keys()].filter((at) => !headings[at].hidden);
+    const text = toLatex(JSON.parse(block.querySelector("script").textContent), shown.map((row) => row.number), columns);
     download.href = URL.createObjectURL(new Blob([text], { type: "application/x-tex" }));
   });
   addEventListener("hashchange", show);
@@ -75,4 +93,12 @@ document.querySelectorAll(".table").forEach(setUp);
 const linked = [...view()].find(([, value]) => value)?.[0];
 if (linked && performance.getEntriesByType("navigation")[0]?.type === "navigate") {
   document.getElementById(linked.slice(0, linked.lastIndexOf(".")))?.scrollIntoView();
+}
+
+// A link to a section would replace the view in the address.
+for (const link of document.querySelectorAll(".contents a")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector(link.hash).scrollIntoView();
+  });
 }

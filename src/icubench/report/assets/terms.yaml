@@ -3,6 +3,7 @@ full: The test set that holds every sample of the test split.
 small: A test set drawn from the full one, so that an LLM can afford it. Its samples are weighted, so that its scores estimate the full set's. Under `yaib` it is PULSE's own draw, whose scores do not.
 locked: MIMIC-DOS's balanced test set, with as many samples that worsen as samples that do not.
 pool: MIMIC-DOS's test set at the natural prevalence. It holds every eligible sample except those of the patients used for training and validation.
+first: The test set of the first of several repeated splits. Methods that are not fitted again in each repeat are compared on it.
 sample: One stay at one hour, with the question whether the outcome follows.
 rank: The place among the rows of one task, dataset and test set, by the metric that the task is ranked by.
 tier: Rows of one tier cannot be told from that tier's best. The next tier starts at the first row that is clearly below it.

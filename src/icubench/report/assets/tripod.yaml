@@ -4,30 +4,30 @@
 - {item: 1 to 4, topic: "Title, abstract, background and aims"}
 - {item: 5a, topic: Sources of data, needs: cohorts, where: "Data: each dataset's source and version", yours: Why these data suit the question}
 - {item: 5b, topic: Dates of the data}
-- {item: 6a, topic: Setting and centres, needs: hospitals, where: "Data: the number of hospitals in Table 1", yours: The kind of centres and where they are}
-- {item: 6b, topic: Eligibility, needs: cohorts, where: "Data: the flow diagram"}
+- {item: 6a, topic: Setting and centres, needs: hospitals, where: "Each task's page: the number of hospitals in Table 1", yours: The kind of centres and where they are}
+- {item: 6b, topic: Eligibility, needs: cohorts, where: "Each task's page: the flow diagram"}
 - {item: 6c, topic: Treatments}
 - {item: "7", topic: Preparation and quality checks, needs: cohorts, where: "Data: coverage, warnings and raw rows by what became of them", yours: Whether quality differs between groups}
 - {item: 8a, topic: Outcome and horizon, needs: cohorts, where: "The task's file in config/tasks/, explained in docs/tasks.md", yours: Why this outcome}
 - {item: "8b, 8c, 9c", topic: Assessors and their blinding}
 - {item: 9a, topic: Choice of predictors, needs: fits, where: "Provenance: each model's variables", yours: Why these variables}
-- {item: 9b, topic: Definition of predictors, needs: cohorts, where: "config/variables/; Leaderboard: History"}
+- {item: 9b, topic: Definition of predictors, needs: cohorts, where: "config/variables/; All rows: History"}
 - {item: "10", topic: Study size, needs: cohorts, where: "Data: Splits", yours: Why that size is enough}
 - {item: "11", topic: Missing data, needs: cohorts, where: "Data: coverage; docs/models.md for how gaps are filled"}
-- {item: 12a, topic: Use of the data, needs: cohorts, where: "Data: the flow diagram and Splits"}
+- {item: 12a, topic: Use of the data, needs: cohorts, where: "Each task's page: the flow diagram; Data: Splits"}
 - {item: "12b, 12c", topic: "Model, preprocessing and tuning", needs: fits, where: "Provenance: Settings; model.json under results/models/", yours: Why these models}
-- {item: "12d, 23b", topic: Differences between centres, needs: centres, where: "Performance: Subgroups, by hospital or unit", how: "Add `hospital` or `unit` to `evaluation.subgroups`"}
-- {item: 12e, topic: Measures of performance, needs: scores, where: "Performance, with its terms"}
-- {item: "12f, 24", topic: Updating a model, needs: recalibration, where: "Performance: the recalibrated rows under Calibration", how: "Set `transfer: true` with two datasets, if a model is to be updated"}
+- {item: "12d, 23b", topic: Differences between centres, needs: centres, where: "Each task's page: subgroups, by hospital or unit", how: "Add `hospital` or `unit` to `evaluation.subgroups`"}
+- {item: 12e, topic: Measures of performance, needs: scores, where: "Each task's page, with its terms"}
+- {item: "12f, 24", topic: Updating a model, needs: recalibration, where: "Each task's page: the recalibrated rows under Calibration", how: "Set `transfer: true` with two datasets, if a model is to be updated"}
 - {item: 12g, topic: How predictions were made, needs: scores, where: "Provenance: code, packages and settings"}
 - {item: "13", topic: Class imbalance, needs: fits, where: "Provenance: Settings; docs/models.md for each kind's defaults", yours: Why classes were or were not weighted}
-- {item: "14", topic: Fairness, needs: subgroups, where: "Performance: Subgroups", yours: What was done about any gap, how: "Name columns with large enough groups in `evaluation.subgroups`"}
-- {item: "15", topic: Output and threshold, needs: scores, where: "Performance: the threshold under Calibration and decisions", yours: Why that threshold suits the use}
-- {item: "16", topic: Training against test data, needs: cohorts, where: "Data: Table 1 by split", yours: Differences in setting}
+- {item: "14", topic: Fairness, needs: subgroups, where: "Each task's page: subgroups", yours: What was done about any gap, how: "Name columns with large enough groups in `evaluation.subgroups`"}
+- {item: "15", topic: Output and threshold, needs: scores, where: "Each task's page: the threshold under Decisions", yours: Why that threshold suits the use}
+- {item: "16", topic: Training against test data, needs: cohorts, where: "Each task's page: Table 1 by split", yours: Differences in setting}
 - {item: 17 to 19, topic: "Ethics, funding, registration, sharing and patients' involvement"}
-- {item: 20a, topic: Flow of participants, needs: cohorts, where: "Data: the flow diagram"}
-- {item: "20b, 20c", topic: Characteristics of participants, needs: cohorts, where: "Data: Table 1 by outcome and split", yours: "Dates, treatments and the values of key predictors"}
+- {item: 20a, topic: Flow of participants, needs: cohorts, where: "Each task's page: the flow diagram"}
+- {item: "20b, 20c", topic: Characteristics of participants, needs: cohorts, where: "Each task's page: Table 1 by outcome and split", yours: "Dates, treatments and the values of key predictors"}
 - {item: "21", topic: Participants and events in each analysis, needs: cohorts, where: "Data: Splits"}
 - {item: "22", topic: The full model, needs: fits, where: "results/models/, with the names of its features", yours: Who may have it}
-- {item: 23a, topic: Performance with intervals, needs: intervals, where: "Leaderboard; Performance: calibration, decision curves and subgroups", how: Score a model on a larger test set}
+- {item: 23a, topic: Performance with intervals, needs: intervals, where: "Each task's page: results, calibration, decision curves and subgroups", how: Score a model on a larger test set}
 - {item: 25 to 27, topic: "Interpretation, limits and use in care"}

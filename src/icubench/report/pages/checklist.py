@@ -51,4 +51,4 @@ def sections(inputs: Inputs) -> list[Section]:
         "TRIPOD+AI (Collins and others, BMJ 2024) lists what a paper on a prediction model should report. This says "
         "which of its items the run gives you the material for. Work from the statement's own wording of each."
     )
-    return [Section("TRIPOD+AI checklist", text, "", [Table("tripod", "", rows, ("Supplied",))])]
+    return [Section("TRIPOD+AI checklist", text, [Table("tripod", "", rows, ("Supplied",))])]

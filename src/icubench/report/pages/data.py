@@ -1,4 +1,4 @@
-"""Each dataset: who is in it, how the cohorts came about, and what to be wary of."""
+"""Each dataset: who is in it, how it is split, and what to be wary of."""
 
 from typing import Any
 
@@ -8,10 +8,8 @@ from icubench.report import charts
 from icubench.report.blocks import Figure, Section, Table
 from icubench.report.cohorts import cohort_sizes
 from icubench.report.disclosure import ROUND_TO
-from icubench.report.flow import cohort_flow
 from icubench.report.inputs import Inputs
 from icubench.report.split_summary import split_count
-from icubench.report.table_one import table_one
 
 _SIZES = ("stays", "patients", "cases", "positive_samples", "negative_samples")
 
@@ -32,10 +30,12 @@ def _quality(inputs: Inputs, dataset: str) -> list[Any]:
     )
     share = ((pl.col("stays_share") / step).round() * step).clip(upper_bound=1)
     shown = coverage.with_columns(stays_share=pl.when(common).then(share))
+    shown = shown.with_columns(variable=pl.Series(map(inputs.label_of, shown["variable"]), dtype=pl.String))
     chart = charts.bars(shown, "variable", "stays_share", "Stays measured")
     warned = coverage.filter(pl.col("warning").cast(pl.String).str.len_chars() > 0)
     # A warning may quote the median, which for a rare variable is one patient's value.
     rare = pl.when(common | (pl.col("stays_share") == 0)).then("warning").otherwise(pl.lit("see coverage.csv"))
+    warned = warned.with_columns(variable=pl.Series(map(inputs.label_of, warned["variable"]), dtype=pl.String))
     warnings = warned.group_by(Warning=rare, maintain_order=True).agg(Variables=pl.col("variable").str.join(", "))
     dropped = (
         pl.read_csv(folder / "quality.csv", glob=False).group_by("reason").agg(pl.col("rows").cast(pl.Int64).sum())
@@ -65,17 +65,11 @@ def sections(inputs: Inputs) -> list[Section]:
             | {name.replace("_", " ").capitalize(): split_count(inputs.disclosure, row, name) for name in _SIZES}
             for row in sizes.filter(dataset=dataset).to_dicts()
         ]
-        cells = [cell for cell in inputs.cells if cell.dataset == dataset]
         blocks = [
             Table(f"table1-{dataset}", "Cohorts", cohort_sizes(inputs, dataset)),
-            *(cohort_flow(inputs, cell) for cell in cells),
-            *(
-                Table(f"table1-{dataset}-{cell.task}", f"Table 1 for {cell.task}, in stays", table_one(inputs, cell))
-                for cell in cells
-            ),
             Table(f"splits-{dataset}", "Splits", splits),
             *_quality(inputs, dataset),
         ]
         text = f"{inputs.disclosure.text(about['version'], dataset)}, under the {about['protocol']} protocol."
-        result.append(Section(dataset, text, "", blocks))
-    return result or [Section("Datasets", "", "No dataset was extracted. See results/logs.", [])]
+        result.append(Section(dataset, text, blocks))
+    return result

@@ -8,7 +8,6 @@ from icubench.report.blocks import Figure, Section, Table, interval, number, sha
 from icubench.report.embedding import binned_umap
 from icubench.report.inputs import IS_LOCAL, Inputs, by
 
-ADD_DOS = "Add `dos` to `tasks`, with a MIMIC-IV dataset large enough that its figures are not withheld."
 BANDS = ("up to 0.3", "0.3 to 0.7", "from 0.7")
 
 
@@ -84,23 +83,18 @@ def sections(inputs: Inputs) -> list[Section]:
             "CARE's measures",
             "`locked` is the balanced set. `pool` has the natural prevalence: it is the whole cohort of the Data page "
             "less the patients of training and validation.",
-            ADD_DOS,
             [Table("dos", "", table, ("Task", "Dataset", "Test set"))],
         ),
-        Section(
-            "TPR against TNR", "The dashed line is chance; its ends are answering always the same.", ADD_DOS, balance
-        ),
+        Section("TPR against TNR", "The dashed line is chance; its ends are answering always the same.", balance),
         Section(
             "Score overlap",
             "Where each class's scores fall. Scores are pooled into groups of patients first.",
-            ADD_DOS,
             _overlap(inputs, locked),
         ),
         Section(
             "Held-out UMAP",
             "Fitted on the training cases and applied to the locked set, in tiles of equal size. Purity is the "
             "share of a sample's 15 nearest neighbours that have its label.",
-            f"Set `report: {{umap: true}}`, with at least {4 * inputs.min_group} patients in the locked set.",
             _umaps(inputs, locked),
         ),
     ]

@@ -7,7 +7,6 @@ from icubench.report.blocks import Figure, Section, Table, dollars, interval, nu
 from icubench.report.inputs import IS_FITTED, IS_LOCAL, Inputs, by
 from icubench.report.papers import with_system_message
 
-ADD_AN_LLM = "List an LLM under `models`, with `skip_llms: false`."
 COSTS = {"cost_per_sample": "US dollars", "tokens_per_sample": "Tokens", "seconds_per_sample": "Seconds"}
 
 
@@ -80,25 +79,21 @@ def sections(inputs: Inputs) -> list[Section]:
         Section(
             "Prompts and workflows",
             "Beside the two best fitted models, on the same small test set.",
-            ADD_AN_LLM,
             _comparisons(inputs),
         ),
         Section(
             "Answers, tokens and cost",
             "Tokens, seconds and dollars are per sample, over all of its calls, as first paid for.",
-            ADD_AN_LLM,
             [Table("llms", "", table, ("Task", "Dataset"))],
         ),
         Section(
             "System messages",
             "PULSE's five cumulative system messages.",
-            "Add methods such as `zero_shot_sm1` to `zero_shot_sm5` to an LLM's model file.",
             _ablation(inputs, llms),
         ),
         Section(
             "Cost against performance",
             "The dashed line joins the methods that nothing cheaper beats.",
-            "Run two or more LLM methods on one of PULSE's tasks.",
             _fronts(inputs, llms),
         ),
     ]

@@ -63,7 +63,9 @@ def _figures(inputs: Inputs, name: str, table: pl.DataFrame) -> list[Figure]:
 
 def sections(inputs: Inputs) -> list[Section]:
     result = []
-    for name, table in paper_tables(inputs).items():
+    for name, table in paper_tables(inputs).items() if inputs.papers else ():
+        if name.partition("_")[0] not in inputs.papers:
+            continue
         rows = [
             {column.replace("_", " "): _cell(inputs, row, column) for column in row if column != "controls"}
             for row in table.to_dicts()
@@ -74,5 +76,5 @@ def sections(inputs: Inputs) -> list[Section]:
             f"config/{name.partition('_')[0]}.yaml runs the whole experiment."
         )
         blocks = [*_figures(inputs, name, table), Table(name, "", rows)]
-        result.append(Section(TITLES[name], text, "No method has a score for it on a small test set.", blocks))
+        result.append(Section(TITLES[name], text, blocks))
     return result

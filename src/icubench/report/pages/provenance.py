@@ -49,4 +49,4 @@ def sections(inputs: Inputs) -> list[Section]:
         for row in table.unique(["task", "dataset", "name"], maintain_order=True).to_dicts()
     ]
     text = "Code is a digest of the source that the model ran. Key also covers its settings and all of its input data."
-    return [Section("Provenance", text, "No model has finished.", [Table("provenance", "", rows, ("Task", "Dataset"))])]
+    return [Section("Provenance", text, [Table("provenance", "", rows, ("Task", "Dataset"))])]

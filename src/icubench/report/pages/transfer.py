@@ -4,11 +4,11 @@ from typing import Any
 
 import polars as pl
 
-from icubench.config.traits import MAIN_TEST_SETS
+from icubench.config.traits import FIRST_REPEAT, MAIN_TEST_SETS
 from icubench.evaluation.notes import ON_TRANSFER, UNLINKABLE
 from icubench.report import charts, learning
 from icubench.report.blocks import Card, Figure, Section, Table, interval, number
-from icubench.report.inputs import IS_FITTED, IS_NUMBER, IS_RECALIBRATED, NAME, Inputs, by, read_table
+from icubench.report.inputs import IS_FITTED, IS_LLM, IS_NUMBER, IS_RECALIBRATED, NAME, Inputs, by, read_table
 
 _CURVE = pl.coalesce(
     pl.format("{} adapted from {}", "local_model", "adapted_from"), pl.format("{} from scratch", "local_model")
@@ -19,67 +19,94 @@ _IS_RIVAL = (
 _BEST_FIRST: dict[str, Any] = {"by": "auroc", "descending": True, "maintain_order": True}
 
 
-def _change(crossings: pl.DataFrame) -> str:
-    if crossings.is_empty():
-        return "no day-zero curve says when local labels change that"
-    first = crossings.sort("stays_to_lead_clearly", "stays_to_lead", nulls_last=True).row(0, named=True)
-    if first["stays_to_lead"] is None:
-        return f"no model with up to {first['stays_tried']:,} labelled local stays overtakes it"
-    lead = f"{first['curve']} leads it from {first['stays_to_lead']:,} labelled local stays on"
-    if first["stays_to_lead_clearly"] is None:
-        return f"{lead}, though within noise up to {first['stays_tried']:,}"
-    return f"{lead}, and by more than noise from {first['stays_to_lead_clearly']:,}"
+def _best(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """The best row on the widest test set that has any, or none."""
+    for name in ("full", FIRST_REPEAT, "small"):
+        if len(own := rows.filter(test_set=name)):
+            return own.sort(**_BEST_FIRST).head(1).to_dicts()
+    return []
 
 
-def _answer(inputs: Inputs, rivals: pl.DataFrame, crossings: pl.DataFrame) -> Card:
-    best, *rest = rivals.sort(**_BEST_FIRST).to_dicts()
-    against = crossings.filter(**{key: best[key] for key in ("task", "dataset", "test_set", "name")})
-    text = f"With no labels, {best['name']} scores best on the {best['test_set']} test set"
-    if best["auroc_low"] is None or best["auroc_low"] <= 0.5:
-        text += ", but cannot be told from chance"
-    elif rest and rest[0]["auroc"] >= best["auroc_low"]:
-        text += f", with {rest[0]['name']} inside its interval"
-    text += f"; {_change(against)}"
-    text += ", and so few test patients make all this weak evidence." if best["tiny"] else "."
-    title = f"{best['task']} · {best['dataset']}"
-    return Card(title, best["name"], f"AUROC {interval(best, 'auroc')}", text, inputs.marks(rivals))
-
-
-def _answers(inputs: Inputs) -> list[Card]:
+def _when_local_wins(inputs: Inputs, start: dict[str, Any]) -> str:
     crossings = inputs.crossings.with_columns(NAME, _CURVE)
-    free = inputs.board.filter(_IS_RIVAL, pl.col("test_set").is_in(["full", "small"]), local_labels=0)
+    own = crossings.filter(**{key: start[key] for key in ("task", "dataset", "test_set", "name")})
+    if own.is_empty():
+        return ""
+    first = own.sort("stays_to_lead", nulls_last=True).row(0, named=True)
+    if first["stays_to_lead"] is None:
+        return f"No model with up to {first['stays_tried']:,} labelled stays overtakes it."
+    noise = "" if first["stays_to_lead_clearly"] else ", within noise"
+    return f"{first['curve']} overtakes it from {first['stays_to_lead']:,} labelled stays{noise}."
+
+
+def _start(free: pl.DataFrame) -> dict[str, Any]:
+    """An LLM and a transferred model are compared on the small test set, and the winner shown on its widest."""
+    small = free.filter(test_set="small")
+    winner = _best(small if len(small) else free)[0]
+    if winner["family"] != "LLM":
+        return _best(free.filter(~IS_LLM))[0]
+    return _best(free.filter(name=winner["name"]))[0]
+
+
+def _advice(inputs: Inputs, rows: pl.DataFrame, free: pl.DataFrame) -> Card:
+    start = _start(free)
+    is_chance = start["auroc_low"] is None or start["auroc_low"] <= 0.5
+    headline = "Collect labels: nothing without them beats chance" if is_chance else f"Start with {start['name']}"
+    options = {
+        "Transferred": free.filter(~IS_LLM),
+        "LLM": free.filter(IS_LLM),
+        "Adapted": rows.filter(family="Adapted"),
+        "Trained here": rows.filter(~IS_RECALIBRATED, family="Fitted here"),
+    }
+    lines = []
+    for label, own in options.items():
+        for row in _best(own):
+            where = ", small test set" if row["test_set"] == "small" else ""
+            lines.append((f"{label}: {row['name']}{where}", interval(row, "auroc")))
+    adapted = inputs.day_zero.filter(task=start["task"], dataset=start["dataset"], test_set="full")
+    if options["Adapted"].is_empty():
+        last = adapted.drop_nulls(["adapted_from", "auroc"]).filter(pl.col("stays") == pl.col("stays").max())
+        for row in last.with_columns(_CURVE).sort(**_BEST_FIRST).head(1).to_dicts():
+            lines.append((f"Adapted: {row['curve']}, {row['stays']:,} stays", interval(row, "auroc")))
+    marks = [mark for mark in inputs.marks(free) if not mark.startswith("test set")]
+    text = "" if is_chance else _when_local_wins(inputs, start)
+    return Card(f"{start['task']} · {start['dataset']}", headline, text, marks, lines)
+
+
+def advice(inputs: Inputs) -> Section:
+    scored = inputs.board.filter(pl.col("test_set").is_in(["full", FIRST_REPEAT, "small"])).drop_nulls("auroc")
     cards = []
-    for _, rows in by(free.drop_nulls("auroc"), "task", "dataset"):
-        full = rows.filter(test_set="full")
-        small = rows.filter(test_set="small")
-        cards.append(_answer(inputs, small if len(small) > len(full) else full, crossings))
-    return cards
+    for _, rows in by(scored, "task", "dataset"):
+        if len(free := rows.filter(_IS_RIVAL, pl.col("family") != "Control, no LLM", local_labels=0)):
+            cards.append(_advice(inputs, rows, free))
+    text = "The AUROC of the best method of each kind. It is picked on the same rows, so it is a little flattered."
+    return Section("What should a new hospital do?", text, cards)
 
 
 def _curves(inputs: Inputs) -> list[Figure]:
     curves = inputs.day_zero.drop_nulls("auroc").with_columns(_CURVE)
     figures = []
-    for (task, dataset, test_set), rows in by(curves, "task", "dataset", "test_set"):
+    for (task, dataset, test_set, model), rows in by(curves, "task", "dataset", "test_set", "local_model"):
         here = inputs.board.filter(task=task, dataset=dataset, test_set=test_set)
         if test_set == "small" and here.filter(~IS_FITTED).is_empty():
             continue
         rivals = here.filter(_IS_RIVAL).drop_nulls("auroc").sort(**_BEST_FIRST)
-        chart = learning.chart(rows, rivals.unique(["family", "model"], keep="first", maintain_order=True))
-        name = f"day-zero-{task}-{dataset}" + ("-small" if test_set == "small" else "")
-        figures.append(Figure(name, f"{task} · {dataset} · {test_set} test set", chart, inputs.marks(here)))
+        chart = learning.chart(rows, rivals.unique("family", keep="first", maintain_order=True))
+        name = f"day-zero-{task}-{dataset}-{model}" + ("-small" if test_set == "small" else "")
+        figures.append(Figure(name, f"{task} · {dataset} · {model}", chart, inputs.marks(here)))
     return figures
 
 
 def _crossings(inputs: Inputs) -> Table:
     table = [
-        {"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"], "Local model": row["curve"]}
+        {"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"], "Model": row["curve"]}
+        | {"Stays to lead": number(row["stays_to_lead"], 0) or "not reached"}
         | {"Rival": row["name"], "Rival's AUROC": number(row["auroc"])}
         | {
             "Rival's local labels": inputs.disclosure.count(row["local_labels"], row["dataset"])
             if row["local_labels"]
             else "0"
         }
-        | {"Stays to lead": number(row["stays_to_lead"], 0) or "not reached"}
         | {"Stays to lead clearly": number(row["stays_to_lead_clearly"], 0) or "not reached"}
         for row in inputs.crossings.with_columns(NAME, _CURVE).to_dicts()
     ]
@@ -108,9 +135,7 @@ def _matrices(inputs: Inputs) -> list[Figure]:
 
 def _not_drawn(inputs: Inputs) -> Table:
     unscored = pl.col("auroc").is_null() & ~IS_NUMBER
-    rows = pl.concat(
-        [_of_transferred_models(inputs).filter(unscored), inputs.board.filter(_IS_RIVAL, ~IS_FITTED, unscored)]
-    )
+    rows = _of_transferred_models(inputs).filter(unscored)
     table = [
         {"Task": row["task"], "Dataset": row["dataset"], "Test set": row["test_set"], "Method": row["name"]}
         | {"Why": row["status"]}
@@ -134,26 +159,17 @@ def _cautions(inputs: Inputs) -> Table:
 def sections(inputs: Inputs) -> list[Section]:
     return [
         Section(
-            "What should a new hospital do?",
-            "Each answer uses the largest test set on which all methods without local labels were scored. The best of "
-            "them is picked on those same rows, so its score is a little flattered.",
-            "Set `transfer: true` in a config with two or more datasets, or add an LLM.",
-            _answers(inputs),
-        ),
-        Section(
             "Day zero",
             "AUROC against the number of labelled local stays. A level line is a method that is not fitted here, with "
-            "its leaderboard score; of a model's sources or prompts the best is drawn, and the table has them all. "
+            "its leaderboard score; the best transferred model and the best LLM are drawn, and the table has them all. "
             "A curve is fitted anew on each number of stays, of which a fifth serves for validation, so it ends near "
             "the leaderboard's local score and not on it. A lead is clear when its paired 95% interval excludes zero "
             "from then on.",
-            "Set `day_zero: {models: [lightgbm], adapt: true}` in the config.",
             [*_curves(inputs), _crossings(inputs)],
         ),
         Section(
             "Transfer matrix",
             "AUROC with no refit and with the source's own preprocessing.",
-            "Set `transfer: true` in a config with two or more datasets.",
             [*_matrices(inputs), _not_drawn(inputs), _cautions(inputs)],
         ),
     ]
