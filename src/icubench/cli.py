@@ -2,54 +2,18 @@
 
 import argparse
 import os
-import shutil
 import sys
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from icubench import bundled
 from icubench.commands import external, named, sql, study
+from icubench.commands.init import init
 from icubench.commands.printed import Snakemake
-from icubench.config.config import load_config, read_assignments
+from icubench.config.config import read_assignments
 from icubench.core import paths
 from icubench.core.errors import InputError
 from icubench.plan.plan import Plan, load_plan
-
-SNAKEFILE = """from icubench.bundled import ROOT
-
-
-include: ROOT / "Snakefile"
-
-
-# Snakemake takes no default target from an included file.
-rule default:
-    default_target: True
-    input:
-        rules.all.input,
-"""
-
-
-def init(folder: Path) -> None:
-    """Write a config, the profiles and a Snakefile that includes the installed workflow. Nothing is overwritten."""
-    profiles = bundled.ROOT / "workflow" / "profiles"
-    files = {
-        "Snakefile": SNAKEFILE,
-        ".gitignore": "/results/\n/cache/\n/study/\n/downloads/\n.snakemake/\n",
-        "config/config.yaml": (bundled.CONFIG / "config.yaml").read_text(),
-        **{f"profiles/{path.relative_to(profiles)}": path.read_text() for path in sorted(profiles.glob("*/*.yaml"))},
-        **{f"config/{name}.yaml": (bundled.CONFIG / f"{name}.yaml").read_text() for name in ("demo", "pulse", "care")},
-    }
-    for name, text in files.items():
-        path = folder / name
-        print(f"{'kept ' if path.exists() else 'wrote'} {path}")
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
-    if not (folder / "config" / "examples").exists():
-        shutil.copytree(bundled.CONFIG / "examples", folder / "config" / "examples")
-    (folder / "config" / "models").mkdir(exist_ok=True)
-    print(f"Next, in {folder}: snakemake --cores 2 results/leaderboard.csv")
 
 
 def _print_plan(plan: Plan, snakemake: Snakemake) -> None:
@@ -134,11 +98,9 @@ def _run(arguments: argparse.Namespace) -> None:
     os.chdir(arguments.directory)
     overrides = read_assignments(arguments.config)
     if arguments.command == "check":
-        from icubench.sources.check import check
+        from icubench.commands.check import check_all
 
-        if not check(load_config(configfiles, overrides)[0].datasets):
-            sys.exit(1)
-        return print("\n".join([*load_plan(configfiles, overrides).notes, "The config is ready to run."]))
+        return check_all(configfiles, overrides)
     plan = load_plan(configfiles, overrides)
     if arguments.command == "pack":
         return external.pack(plan, arguments, snakemake)

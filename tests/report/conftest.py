@@ -94,7 +94,7 @@ def run(tmp_path_factory):
         for task, dataset in dict.fromkeys(each[3:5] for each in RUNS)
     ]
     configured = {name: {"access": each, "protocol": "prospective"} for name, each in access.items()}
-    return Inputs(results / "tables", cells, configured, min_group=11, seed=0, umap=False)
+    return Inputs(results / "tables", cells, configured, min_group=11, seed=0, umap=False, labels={"lact": "Lactate"})
 
 
 @pytest.fixture
@@ -106,10 +106,10 @@ def phone():
         pytest.skip("needs chromium on PATH")
 
     @contextmanager
-    def opened(folder):
+    def opened(folder, width=390):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-            page, faults, inside = browser.new_page(viewport={"width": 390, "height": 800}), [], folder.as_uri()
+            page, faults, inside = browser.new_page(viewport={"width": width, "height": 800}), [], folder.as_uri()
             page.set_default_timeout(180_000)  # other tests may be using the cores
             page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
             page.on("pageerror", lambda error: faults.append(error))

@@ -8,12 +8,12 @@ import pytest
 
 from icubench.evaluation.aggregate import write_tables
 from icubench.evaluation.headline import top_rows
-from icubench.report.blocks import Card, Figure, Table, dollars
+from icubench.report.blocks import Figure, Table, dollars
 from icubench.report.curves import Curves, between_points
 from icubench.report.flow import cohort_flow
-from icubench.report.pages import checklist, leaderboard, performance, subgroups
+from icubench.report.pages import checklist, leaderboard, ranking, subgroups, transfer, variables
 from icubench.report.papers import paper_tables
-from icubench.report.site import PAGES
+from icubench.report.site import pages
 from icubench.report.table_one import table_one
 from icubench.specs.evaluation import AggregateSpec
 from tests.report.conftest import UNIT
@@ -26,11 +26,42 @@ def blocks(sections, kind):
 
 
 def test_an_llm_is_named_beside_a_full_test_set(run):
-    cards = [card for card in blocks(leaderboard.sections(run), Card) if LLM in card.text]
-    assert [(card.title, card.marks[-1]) for card in cards] == [("aki · demo", "test set: small")]
-    lines = [line.split()[:3] + line.split()[4:5] for line in top_rows(run.tables / "leaderboard.csv").splitlines()]
-    assert ["aki", "demo", "small", LLM] in lines and ["aki", "demo", "full", "lightgbm"] in lines
-    assert not [line for line in lines if line[:3] == ["aki", "ward", "small"]]
+    figures = blocks(pages(run)[0].sections, Figure)
+    drawn = [each for each in figures if any(LLM in point["name"] for point in each.chart.data.values)]
+    assert [(each.title, each.marks[-1]) for each in drawn] == [("aki · demo", "test set: small")]
+    tables = {text.partition(":")[0].strip(): text for text in top_rows(run.tables / "leaderboard.csv").split("\n\n")}
+    assert LLM in tables["aki on demo, test set small"] and "lightgbm" in tables["aki on demo, test set full"]
+    assert "aki on ward, test set small" not in tables
+
+
+def test_the_terminal_shows_the_leaders_and_what_a_run_added(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("icubench.evaluation.headline.TOP", 1)
+    board = pl.read_csv(run.tables / "leaderboard.csv", infer_schema=False)
+    board.filter(pl.col("model") != "prevalence").write_csv(tmp_path / "earlier.csv")
+    tables = top_rows(run.tables / "leaderboard.csv", tmp_path / "earlier.csv").split("\n\n")
+    (small,) = (text for text in tables if "aki on demo, test set small" in text)
+    assert [line.split()[1] for line in small.splitlines()[1:] if "Note" not in line] == [
+        "lightgbm",
+        "prevalence",
+        "broken",
+    ]
+
+
+def test_the_first_page_gives_the_gap_to_the_runner_up(run):
+    rows = run.board.filter(task="aki", dataset="demo", test_set="full")
+    best, second = rows["auroc"][:2]
+    assert ranking.verdict(rows).startswith(f"lightgbm leads prevalence by {best - second:.3f} (")
+    assert ranking.verdict(rows).endswith("which is more than noise.")
+
+
+def test_a_new_hospital_gets_a_line_and_each_options_score(run):
+    (card,) = (each for each in transfer.advice(run).blocks if each.title == "aki · ward")
+    scores = dict(run.board.filter(task="aki", dataset="ward", test_set="full").select("name", "auroc").rows())
+    assert card.headline == "Start with lightgbm from demo"
+    assert [(label, figure[:5]) for label, figure in card.lines] == [
+        ("Transferred: lightgbm from demo", f"{scores['lightgbm from demo']:.3f}"),
+        ("Trained here: lightgbm", f"{scores['lightgbm']:.3f}"),
+    ]
 
 
 def test_a_control_that_beats_the_llm_is_not_called_one(run):
@@ -38,7 +69,7 @@ def test_a_control_that_beats_the_llm_is_not_called_one(run):
     assert rows.select("model", "family").rows() == [("no_llm", "Control, no LLM"), (LLM, "LLM")]
 
 
-def test_a_recalibrated_twin_takes_no_rank_and_no_row_of_the_papers_table(run):
+def test_a_recalibrated_row_takes_no_rank_and_no_row_of_the_papers_table(run):
     ranks = run.board.filter(dataset="ward", test_set="full").select("name", "rank").rows()
     assert sorted(ranks) == [("lightgbm", 2), ("lightgbm from demo", 1), ("lightgbm · recalibrated from demo", 1)]
     table = next(each for each in blocks(leaderboard.sections(run), Table) if each.name == "models-aki-full")
@@ -77,7 +108,7 @@ def test_no_small_subgroup_is_published_nor_a_contrast_with_one(run, tmp_path):
     assert "a unit of one patient" in (run.tables / "subgroups.csv").read_text(encoding="utf-8")
     shown = run.subgroups.filter(task="aki", test_set="full")
     assert set(shown["group"]) == {UNIT, "MICU"} and shown["auroc_difference"].count()
-    table = subgroups.section(run, run.main).blocks[-2]
+    table = subgroups.section(run, run.main, run.main).blocks[-2]
     assert all(row["Patients"].startswith("≈") for row in table.rows)
     # The largest group may be the one that is withheld, for its few events.
     rows = pl.read_csv(run.tables / "subgroups.csv", infer_schema=False)
@@ -125,8 +156,7 @@ def test_each_models_own_largest_variables_are_drawn(run, tmp_path):
     ]
     pl.concat(rows).write_csv(tmp_path / "tables/importance.csv")
     inputs = replace(run, tables=tmp_path / "tables")
-    inputs.__dict__["main"] = inputs.main.filter(method="supervised")
-    figure = performance._importance(inputs)[0]
+    figure = variables.importance(inputs, inputs.main.filter(dataset="ward", method="supervised")).blocks[0]
     assert {"v0", "v19"} <= {point["variable"] for point in figure.chart.data.values}
 
 
@@ -159,4 +189,4 @@ def test_the_pages_stand_without_a_score(run, tmp_path, has_rows):
     write_tables(AggregateSpec(), tmp_path / "tables")
     (tmp_path / "data").symlink_to(run.tables.parent / "data")
     inputs = replace(run, min_group=500, tables=run.tables if has_rows else tmp_path / "tables")
-    assert not [figure for _, build in PAGES.values() for figure in blocks(build(inputs), Figure)]
+    assert not [figure for page in pages(inputs) for figure in blocks(page.sections, Figure)]

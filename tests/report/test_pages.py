@@ -8,10 +8,10 @@ import pytest
 from icubench.core.files import write_json
 from icubench.core.tables import write_parquet
 from icubench.evaluation.aggregate import write_tables
-from icubench.report import site
-from icubench.report.blocks import Section, Table
+from icubench.report.blocks import Page, Section, Table
 from icubench.report.inputs import Inputs
 from icubench.report.pages import leaderboard, provenance
+from icubench.report.writing import write_pages
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.evaluation import AggregateSpec
 
@@ -46,22 +46,20 @@ def inputs(tmp_path, monkeypatch):
 
 def test_a_withheld_score_is_in_no_mean(inputs):
     assert pl.read_csv(inputs.tables / "summary.csv")["mean_auroc"].to_list() == [0.7]
-    (row,) = leaderboard.sections(inputs)[-1].blocks[0].rows
+    (row,) = leaderboard.sections(inputs)[-2].blocks[0].rows
     assert (row["Mean AUROC"], row["Cells"]) == ("0.800", "1")
 
 
-def test_versions_give_no_exact_count_and_users_text_stays_text(inputs, tmp_path, monkeypatch):
-    monkeypatch.setattr(site, "PAGES", {"index": ("Provenance", provenance.sections)})
-    site.write_site(inputs, MARKUP, tmp_path / "site")
+def test_versions_give_no_exact_count_and_users_text_stays_text(inputs, tmp_path):
+    write_pages([Page("index", "Provenance", provenance.sections(inputs))], MARKUP, "", [], tmp_path / "site")
     page = (tmp_path / "site/index.html").read_text(encoding="utf-8")
     assert "(≈1,230 stays)" in page and "(&lt;11 stays)" in page
     assert MARKUP not in page and page.count("&lt;script&gt;") == 4
 
 
-def test_names_that_run_together_get_their_own_files(inputs, tmp_path, monkeypatch):
+def test_names_that_run_together_get_their_own_files(tmp_path):
     tables = [Table(name, "", [{"name": str(number)}]) for number, name in enumerate(["a-b", "a · b", "c" * 300])]
-    monkeypatch.setattr(site, "PAGES", {"index": ("Tables", lambda _: [Section("", "", "", tables)])})
-    site.write_site(inputs, "", tmp_path / "site")
+    write_pages([Page("index", "Tables", [Section("", "", tables)])], "", "", [], tmp_path / "site")
     assert len({path.read_text() for path in (tmp_path / "site/latex").iterdir()}) == 3
 
 

@@ -15,11 +15,11 @@ from icubench.evaluation.aggregate import write_tables
 from icubench.evaluation.evaluate import evaluate
 from icubench.inputs.cohort import Cohort
 from icubench.predictions import write_predictions
-from icubench.report import site
 from icubench.report.blocks import Figure, Table
 from icubench.report.inputs import Inputs
-from icubench.report.pages import data, performance, provenance
+from icubench.report.pages import provenance, task
 from icubench.report.table_one import table_one
+from icubench.report.writing import as_svg
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.evaluation import AggregateSpec
 
@@ -66,7 +66,7 @@ def blocks(sections, kind):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_small_cell_follows_from_the_subgroups_and_the_whole(tmp_path, seed):
     inputs, stays = random_hospital(tmp_path, seed)
-    rows = blocks(performance.sections(inputs), Table)["subgroups"].rows
+    rows = blocks(task.page(inputs, inputs.cells[0]).sections, Table)["groups-t-h"].rows
     shown = {row["Group"].removeprefix("unit: "): row for row in rows}
     assert shown["large"]["AUROC"] and "doomed" not in shown
     for unit in shown:
@@ -81,7 +81,7 @@ def test_no_small_cell_follows_from_the_subgroups_and_the_whole(tmp_path, seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_no_two_points_of_any_curves_lie_a_few_patients_apart(tmp_path, seed):
     inputs, stays = random_hospital(tmp_path, seed)
-    figures = blocks(performance.sections(inputs), Figure)
+    figures = blocks(task.page(inputs, inputs.cells[0]).sections, Figure)
     positives, negatives = stays["label"].sum(), (1 - stays["label"]).sum()
     roc = figures["ROC-t-h"].chart.layer[-1].data.values
     above = {(round(point["tpr"] * positives), round(point["fpr"] * negatives)) for point in roc}
@@ -90,7 +90,7 @@ def test_no_two_points_of_any_curves_lie_a_few_patients_apart(tmp_path, seed):
         alarmed = stays.filter(pl.col("risk") >= cut)["label"]
         above.add((alarmed.sum(), (1 - alarmed).sum()))
     assert len(above) > 6 and np.diff(sorted(above), axis=0).min() >= 11
-    labels = re.findall(r'aria-label="([^"]*)"', site._svg(figures["ROC-t-h"]))
+    labels = re.findall(r'aria-label="([^"]*)"', as_svg(figures["ROC-t-h"]))
     assert [label for label in labels if re.search(r"\d{4}", label)] == []
 
 
@@ -105,7 +105,10 @@ def test_a_sensitivity_of_3_in_16_is_withheld_and_the_auroc_stays(tmp_path):
 
 def test_table_one_does_not_say_that_a_small_unit_died(tmp_path):
     inputs = random_hospital(tmp_path, 0)[0]
-    rows = {row["Characteristic"]: row for row in blocks(data.sections(inputs), Table)["table1-h-t"].rows}
+    rows = {
+        row["Characteristic"]: row
+        for row in blocks(task.page(inputs, inputs.cells[0]).sections, Table)["table1-h-t"].rows
+    }
     assert [rows["Unit: doomed"][name][:8] for name in ("With the outcome", "Without")] == ["withheld", "<11"]
     assert rows["Unit: large"]["All"].startswith("≈900")
 

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 import yaml
 
-from icubench.cli import init
+from icubench.commands.init import init
 from tests.data.pipeline import at, exported
 from tests.workflow.manual import call
 

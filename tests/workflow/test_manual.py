@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from icubench import bundled
-from icubench.cli import init
+from icubench.commands.init import init
 from tests.llm.server import Server
 from tests.workflow.manual import call, follow
 

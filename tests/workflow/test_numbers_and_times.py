@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from icubench.cli import init
+from icubench.commands.init import init
 from tests.workflow.manual import follow, on_the_demos
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from icubench import bundled
-from icubench.cli import init
+from icubench.commands.init import init
 from tests.llm.server import Server
 from tests.workflow.test_manual import call
 

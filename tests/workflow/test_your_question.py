@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from icubench.cli import init
+from icubench.commands.init import init
 from tests.workflow.manual import follow, on_the_demos, page
 from tests.workflow.test_challenges import real_cut
 

@@ -22,7 +22,8 @@ def _files(root: Path) -> dict[str, Path]:
 def _summary(path: Path) -> str:
     """A variable's label, or else the file's opening comment, or else its kind."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
-    patterns = (r"^label: *(.+)", r"\A(?:#|\{#-?) *([^\n#]+)", r"^(?:model|extends): *(.+)", r"^kind: *(.+)")
+    patterns = [r"^label: *(.+)"] if path.parent.name == "variables" else []
+    patterns += (r"\A(?:#|\{#-?) *([^\n#]+)", r"^(?:model|extends): *(.+)", r"^kind: *(.+)")
     found = next(filter(None, (re.search(pattern, text, re.MULTILINE) for pattern in patterns)), None)
     return re.sub(r"[^\w .,:;'()/%+\-]", "", found[1].split(". ")[0]).strip(" -")[:90] if found else ""
 

@@ -11,18 +11,20 @@ from icubench.commands.printed import Snakemake
 from icubench.config.llm_catalog import load_method
 from icubench.config.reading import NAME_PATTERN
 from icubench.core.errors import InputError
+from icubench.core.files import read_json, write_json
 from icubench.plan.entry import Entry
 
 if TYPE_CHECKING:
     from icubench.plan.plan import Plan
 
 CHOOSERS = ("model", "method", "task", "trained_on", "dataset")
+USUAL_PORT = 8642
 SIZES = {"cases": 50, "raters": 5, "per_rater": 10}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", default="main", help="the study is kept in study/NAME (default: main)")
-    parser.add_argument("--port", type=int, default=8642, help="on 127.0.0.1 (default: 8642)")
+    parser.add_argument("--port", type=int, help=f"on 127.0.0.1 (default: the study's last, or {USUAL_PORT})")
     new = parser.add_argument_group("for a new study")
     for key in CHOOSERS:
         new.add_argument(f"--{key.replace('_', '-')}", help="picks among several hybrid runs")
@@ -97,7 +99,18 @@ def main(plan: "Plan", arguments: argparse.Namespace, snakemake: Snakemake) -> N
             raise InputError(
                 f"{folder} was drawn with {key} {design.get(key)}. Leave that option out, or use a new --name."
             )
-    with StudyServer(folder, arguments.port) as server, suppress(KeyboardInterrupt):
+    # The raters' links hold the port, so a study goes on where it was last served.
+    last_port = folder / "port"
+    port = arguments.port
+    if port is None:
+        port = read_json(last_port) if last_port.exists() else USUAL_PORT
+    with StudyServer(folder, port) as server, suppress(KeyboardInterrupt):
+        write_json(last_port, server.server_port)
+        dealt = {case for rater in server.study.raters.values() for case, _ in rater.order}
+        if unrated := len(server.study.cases) - len(dealt):
+            print(
+                f"{unrated} of {len(server.study.cases)} cases have no rater. More --raters or --per-rater cover them."
+            )
         for name, rater in server.study.raters.items():
             done = sum(who == name for who, _ in server.ratings)
             print(f"{name} ({done} of {len(rater.order)} rated): {server.link(name)}")

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from icubench import bundled
 from icubench.config.protocols import MOST_HOURS
-from icubench.config.reading import Name, Settings, named_files
+from icubench.config.reading import Name, Place, Settings, named_files
 from icubench.config.sources import BUILT_IN, MAPPED, known_source, load_source
 
 
@@ -27,13 +27,13 @@ def _found(given: str) -> Path:
 class DatasetSpec(Settings):
     name: Name
     source: Annotated[str, AfterValidator(known_source)]
-    path: str | None = None
+    path: Place | None = None
     synthetic: Synthetic | None = None
     demo: bool = False  # download PhysioNet's open demo
     mirror: str | None = Field(default=None, pattern=r"^https?://")  # of the demo's folder
     sets: Annotated[list[Name], Field(min_length=1)] | None = None  # of a source that has some; by default all
     cohort: Name | None = None  # source yaib: the folder inside each task folder
-    mapping: str | None = None  # a path, or a name in config/mappings/; by default mapping.yaml in `path`
+    mapping: Place | None = None  # a path, or a name in config/mappings/; by default mapping.yaml in `path`
     protocol: Name = "prospective"
     max_hours: int | None = Field(default=None, ge=1, le=MOST_HOURS)  # in place of the protocol's
     access: Literal["restricted", "open", "synthetic"] = "restricted"

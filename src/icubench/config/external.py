@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, FiniteFloat, model_validator
 
-from icubench.config.reading import Name, Settings
+from icubench.config.reading import Name, Place, Settings
 
 
 class ExternalSpec(Settings):
@@ -17,7 +17,7 @@ class ExternalSpec(Settings):
 
 class PretrainedSpec(ExternalSpec):
     kind: Literal["pretrained"]
-    path: str = Field(min_length=1)  # a pack, or a model's folder
+    path: Place = Field(min_length=1)  # a pack, or a model's folder
     run_its_code: bool = False  # lets a folder name a class that is not bundled
 
     @property

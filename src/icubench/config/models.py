@@ -1,17 +1,21 @@
 """A file in config/models/ for a model that is fitted to labels, here or elsewhere."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from icubench.config.model_kinds import KINDS, Kind, kind_named
-from icubench.config.reading import Name, Settings
+from icubench.config.reading import Name, Place, Settings
 from icubench.config.variables import Choice
 from icubench.core.errors import nearest
 from icubench.core.kinds import DOTTED
 
 _OTHER_KINDS = ("llm", "predictions", "pretrained", "formula")
 _MEMBERS_KEYS = {"variables", "search", "history", "weights", "max_train_rows", "max_epochs", "inputs", "network"}
+
+
+def _as_member(given: Any) -> Any:
+    return {"model": given} if isinstance(given, str) else given
 
 
 class Range(Settings):
@@ -31,6 +35,13 @@ class Range(Settings):
         return self
 
 
+class Member(Settings):
+    """Of an ensemble, for the tasks that predict once or for those that predict every hour."""
+
+    model: Name
+    when: Literal["once", "hourly"] | None = None
+
+
 class ModelSpec(Settings):
     kind: str
     module: str | None = Field(default=None, pattern=f"^{DOTTED.pattern}$")  # kind torch: the nn.Module's dotted path
@@ -39,7 +50,9 @@ class ModelSpec(Settings):
     scale: bool | None = None  # for scikit-learn; by default, unless the classifier is indifferent to scale
     search: dict[str, Range] = {}
     history: PositiveInt | Literal["stay", "trends", "missingness", "events"] | None = None
-    members: list[Name] = []  # kind ensemble: the model files that it combines
+    members: list[
+        Annotated[Member, BeforeValidator(_as_member)]
+    ] = []  # kind ensemble: the model files that it combines
     weights: Literal["task"] | None = None  # samples weigh what the task's metric pays for them
     max_train_rows: PositiveInt | None = None
     max_epochs: PositiveInt | None = None  # in place of the config's
@@ -76,7 +89,7 @@ class ModelSpec(Settings):
             raise ValueError("the kind torch, and no other, needs 'module': the dotted path of your nn.Module.")
         if (self.kind == "ensemble") != bool(self.members):
             raise ValueError("the kind ensemble, and no other, needs 'members': the names of model files.")
-        if len(set(self.members)) < len(self.members):
+        if len({each.model for each in self.members}) < len(self.members):
             raise ValueError("'members' repeats a name. List each once.")
         if self.members:
             self._check_ensemble()
@@ -110,7 +123,7 @@ class PredictionsSpec(Settings):
     """A model file for predictions that were made elsewhere."""
 
     kind: Literal["predictions"]
-    file: str  # may hold {task} and {dataset}
+    file: Place  # may hold {task} and {dataset}
     threshold: float = Field(default=0.5, ge=0, le=1)
     sees_hour: bool | None = None
     tasks: list[Name] | None = None

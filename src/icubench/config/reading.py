@@ -1,6 +1,7 @@
 """Reading YAML files into validated settings, with errors that name the file, the key and the remedy."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from functools import reduce
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from icubench import bundled
@@ -23,6 +24,19 @@ PACKED = Path(".snakemake/icubench/packed")  # the tasks and variables that pack
 
 # Names become paths and shell words.
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+
+
+def _expanded(path: str) -> str:
+    if Path(path).exists():
+        return path
+    for found in re.finditer(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))", path):
+        if not os.environ.get(name := found[1] or found[2]):
+            raise ValueError(f"the environment variable {name} is not set. Set it, as in `export {name}=/data`.")
+    return os.path.expandvars(path)
+
+
+# It may hold $NAME or ${NAME}, so that a config can be handed to someone whose data lie elsewhere.
+Place = Annotated[str, AfterValidator(_expanded)]
 
 
 class Settings(BaseModel):

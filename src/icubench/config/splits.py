@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from icubench.config.reading import Name, Settings, read_named
+from icubench.config.reading import Name, Place, Settings, read_named
 from icubench.core.errors import nearest
 from icubench.core.kinds import DOTTED
 
@@ -29,7 +29,7 @@ class SplitSpec(Settings):
     column: str | None = None
     train: list[str | int] | None = None  # values of `column`
     test: list[str | int] | None = None
-    path: str | None = None
+    path: Place | None = None
     params: dict[str, Any] | None = None
 
     @field_validator("kind")

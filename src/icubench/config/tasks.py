@@ -14,7 +14,7 @@ from pydantic import (
 
 from icubench.config.discordance import DosSettings
 from icubench.config.protocols import MOST_HOURS
-from icubench.config.reading import Name, Settings
+from icubench.config.reading import Name, Place, Settings
 from icubench.config.splits import SplitChoice, SplitSpec
 from icubench.config.tables import DATASET, OwnTables, of_dataset
 from icubench.config.traits import TaskType, Traits, traits_of
@@ -102,7 +102,7 @@ class TaskSpec(Settings):
     question: Text | None = None
     onset: Text | None = None
     label: Text | None = None
-    file: Text | None = None
+    file: Annotated[Place, Field(min_length=1)] | None = None
     rows: Text | None = None
     params: dict[str, JsonValue] = {}
     death: Literal["icu", "hospital"] = "icu"

@@ -22,7 +22,16 @@ from icubench.hourly.derived import derived
 from icubench.hourly.merging import merge, write_sorted_part
 from icubench.hourly.source_variables import with_further
 from icubench.sources.chronology import AFTER_DEATH, with_impossible
-from icubench.sources.quality import NO_KIDNEY_VALUES, NO_WEIGHT, OUTSIDE, Dropped, coverage_table, notes, quality_table
+from icubench.sources.quality import (
+    NO_KIDNEY_VALUES,
+    NO_WEIGHT,
+    OUTSIDE,
+    STILL_OPEN,
+    Dropped,
+    coverage_table,
+    notes,
+    quality_table,
+)
 from icubench.sources.shards import Shard, shards_of
 from icubench.specs.data import ResampleSpec
 
@@ -43,7 +52,7 @@ def _doubts(stays: pl.DataFrame) -> Dropped:
     counts = Counter({("stays", "", reason): n for reason, n in stays["impossible"].drop_nulls().value_counts().rows()})
     early = (pl.col("death_minute") < 0) & pl.col("impossible").is_null()
     counts["stays", "", f"kept: {AFTER_DEATH}"] = stays.filter(early).height
-    counts["stays", "", "no discharge time"] = stays.filter(pl.col("los_minutes").is_null() | pl.col("ongoing")).height
+    counts["stays", "", STILL_OPEN] = stays.filter(pl.col("los_minutes").is_null() | pl.col("ongoing")).height
     counts["stays", "age", "kept: no age, taken for an adult"] = stays["age"].null_count()
     for name, place in (("died_icu", "ICU"), ("died_hospital", "hospital")):
         if stays[name].count():  # a source without this outcome serves no task that needs it
@@ -89,9 +98,11 @@ def build(tables: Path, out: Path, spec: ResampleSpec, threads: int) -> None:
         stays = with_impossible(stays)
     dropped = sum((counts for _, counts in results), Counter({tuple(key): n for *key, n in learnt.get("dropped", [])}))
     dropped += _strays(tables) + _doubts(stays)
-    for note in notes(dropped):
-        log.warning("%s: %s. See %s.", spec.name, note, out / "quality.csv")
     coverage = coverage_table(out / "hourly.parquet", dropped, of_source)
+    hours = pl.scan_parquet(out / "hourly.parquet", glob=False).select(pl.len()).collect().item()
+    values = dict(coverage.select("variable", pl.col("hours_share") * hours).rows())
+    for note in notes(dropped, stays.height, values):
+        log.warning("%s: %s. See %s.", spec.name, note, out / "quality.csv")
     for name, warning in coverage.filter(pl.col("warning") != "never measured").select("variable", "warning").rows():
         log.warning("%s, %s: %s", spec.name, name, warning)
     write_parquet(out / "stays.parquet", stays)

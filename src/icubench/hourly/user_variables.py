@@ -172,7 +172,7 @@ def build(spec: OwnVariableSpec, places: Places, events: Path, threads: int) -> 
         shutil.rmtree(scratch)
     write_parquet(out / "hourly.parquet", job.grid.with_columns(column))
     write_csv(out / "quality.csv", quality_table(job.dropped))
-    for note in notes(job.dropped):
+    for note in notes(job.dropped, job.grid["stay_id"].n_unique(), {spec.name: column.count()}):
         log.warning("%s, %s: %s. See %s.", data.name, spec.name, note, out / "quality.csv")
     if not column.count():
         cause = spec.lacking or f"no row gives a value within a stay. Check {spec.file}"

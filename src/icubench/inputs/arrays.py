@@ -24,6 +24,7 @@ from icubench.core.variables import PULSE, STATIC, history_name
 from icubench.inputs.events import Events, EventStore
 
 RANGE_MARGIN = 0.05
+LARGE_SHARE = 0.05  # of a variable's values, from which their loss is warned of
 STAYS_PER_CHUNK = 5000
 Taken = tuple[np.ndarray, np.ndarray]  # values [..., variable] as float32; missing [..., hourly variable]
 log = logging.getLogger(__name__)
@@ -198,6 +199,7 @@ def write_arrays(hourly: Path, stays: Path, folder: Path, variables: tuple[str, 
     total = int(index["hours"].sum())
     progress = Progress("arrays", total)
     outliers: Counter[str] = Counter()
+    measured: Counter[str] = Counter()
     with atomic(folder) as partial:
         partial.mkdir()
         index.write_parquet(partial / "stays.parquet")
@@ -209,6 +211,7 @@ def write_arrays(hourly: Path, stays: Path, folder: Path, variables: tuple[str, 
                 given = rows.select("stay_id", "hour", *timed).collect()
                 part = given.select("stay_id", "hour", *map(_without_outliers, timed))
                 outliers.update({name: part[name].null_count() - given[name].null_count() for name in timed})
+                measured.update({name: given[name].count() for name in timed})
                 part = part.join(people, on="stay_id", how="left", maintain_order="left")
                 values = part.select(pl.col(variables).cast(pl.Float32)).to_numpy(order="fortran", writable=True)
                 missing = np.isnan(values[:, :hourly_count])
@@ -216,5 +219,7 @@ def write_arrays(hourly: Path, stays: Path, folder: Path, variables: tuple[str, 
                 values_file.write(np.ascontiguousarray(values).data)
                 missing_file.write(np.ascontiguousarray(missing).data)
                 progress.reach(chunk["first_row"][0] + part.height)
-    if found := ", ".join(f"{name} {count:,}" for name, count in outliers.most_common() if count):
-        log.warning("hourly values outside their plausible range are taken as missing by every model: %s", found)
+    counted = {name: f"{name} {count:,}" for name, count in outliers.most_common() if count}
+    log.info("hourly values outside their plausible range: %s", ", ".join(counted.values()) or "none")
+    if many := [text for name, text in counted.items() if outliers[name] > LARGE_SHARE * measured[name]]:
+        log.warning("hourly values outside their plausible range are missing to every model: %s", ", ".join(many[:5]))

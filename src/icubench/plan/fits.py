@@ -72,8 +72,9 @@ class FitPlan(Recipes):
                     notes.append(f"{name} on {task} is left out: {reasons[0]}")
                     continue
                 runs.append((name, task, dataset))
-                for member in sorted(set(self.learners(name)).difference(self.learners(name, task))):
-                    notes.append(f"{name} on {task} goes without {member}: {self.why_not(member, task)}")
+                for member in self.learners(name):
+                    if reason := self.why_not(member, task):
+                        notes.append(f"{name} on {task} goes without {member}: {reason}")
         return runs
 
     def _pooled(self, local: list[Run]) -> list[Run]:

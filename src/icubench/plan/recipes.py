@@ -45,7 +45,12 @@ class Recipes:
     @cache
     def learners(self, name: str, task: str | None = None) -> list[str]:
         """An ensemble's members, or else the model itself. With a task, only those that can read it."""
-        for member in (members := self.model(name).members):
+        clock = self._plan.tasks[task].clock if task else None
+        listed = self.model(name).members
+        members = [each.model for each in listed if clock is None or each.when in (None, clock)]
+        if listed and not members:
+            raise InputError(f"config/models/{name}.yaml, 'members': none is for {task}. Add one, or limit 'tasks'.")
+        for member in members:
             where = f"config/models/{name}.yaml, 'members'"
             find_file("models", member, where)
             if not isinstance(found := self._plan.model(member), ModelSpec) or found.members:

@@ -82,8 +82,12 @@ class Terminal(logging.Filter):
         every = self._took[()]
         spent = sum(now - since for _, since in self._running.values())
         kinds = Counter(tuple(job.split("/")[:2]) for job in self._left)
-        work = sum(n * fmean(self._took[kind] or self._took[kind[:1]] or every) for kind, n in kinds.items())
-        return max(work - spent, 0) / max((sum(every) + spent) / max(now - self._started, 1e-9), 1)
+        usual = {kind: fmean(self._took[kind] or self._took[kind[:1]] or every) for kind in kinds}
+        work = sum(count * usual[kind] for kind, count in kinds.items())
+        # A job that outlasts its kind takes no time from those that have yet to start.
+        for job, since in self._running.values():
+            work -= min(now - since, 0.9 * usual.get(tuple(job.split("/")[:2]), 0))
+        return work / max((sum(every) + spent) / max(now - self._started, 1e-9), 1)
 
     def _finished(self, job: str, seconds: float) -> None:
         if job not in self._left:  # a fold that was not known until its cohort was made

@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 from icubench.config.variables import IN_EVERY_DATASET, VARIABLES
 
 Dropped = Counter[tuple[str, str, str]]
+LARGE_SHARE = 0.05
+MOST_REASONS = 2  # in a warning. quality.csv has them all
 NOT_MAPPED = "not mapped"
 NO_ICU_STAY = "patient never in the ICU"
 FAR = "far from any ICU stay"
@@ -27,6 +29,7 @@ ELSEWHERE = "read by the job of its own variable"
 NO_VALUE = "no value"
 NOT_GIVEN = "marked as not given"
 NOT_SYSTEMIC = "no systemic antibiotic"
+STILL_OPEN = "kept: no discharge time, so the stay counts as open"
 NO_WEIGHT = "kept: urine without a weight, so oliguria cannot be judged"
 NO_KIDNEY_VALUES = "kept: neither creatinine nor 6 hours of urine, so AKI cannot be judged"
 # What follows from the definitions or from the source's own flags. Any other reason is said in a warning.
@@ -68,23 +71,28 @@ def quality_table(dropped: Dropped) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
-def notes(dropped: Dropped) -> list[str]:
-    """What could change a result. Quotes no name from a user's file, whose variable column may hold free text."""
+def notes(dropped: Dropped, stays: int, values: dict[str, float]) -> list[str]:
+    """What could change a conclusion: a reason that touches a twentieth of the stays, or of a variable's `values`.
+
+    They quote no name from a user's file, whose variable column may hold free text.
+    """
     reasons: Counter[str] = Counter()
-    for (_, _, reason), count in sorted(dropped.items()):
-        reasons[reason] += count
+    for (table, variable, reason), count in sorted(dropped.items()):
+        among = stays if table == "stays" else values.get(variable) or sum(values.values())
+        if reason not in _EXPECTED and count > LARGE_SHARE * among:
+            reasons[reason] += count
     found = []
     unmapped = [count for (table, _, reason), count in dropped.items() if (table, reason) == ("events", NOT_MAPPED)]
-    if unmapped:
+    if sum(unmapped) > LARGE_SHARE * sum(values.values()):
         found.append(f"{sum(unmapped):,} rows are left out because their variable is not mapped")
     for kept, verb in ((False, "left out"), (True, "kept, though in doubt")):
         listed = [
             f"{reason.removeprefix('kept: ')} ({count:,})"
             for reason, count in reasons.most_common()
-            if count and reason not in _EXPECTED and reason.startswith("kept: ") == kept
+            if reason.startswith("kept: ") == kept
         ]
         if listed:
-            found.append(f"rows {verb}: {'; '.join(listed)}")
+            found.append(f"rows {verb}: {'; '.join(listed[:MOST_REASONS])}")
     return found
 
 

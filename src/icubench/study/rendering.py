@@ -15,6 +15,12 @@ from icubench.solvers.chart import Chart, Series, number, percent
 PAGES = Path(__file__).parent / "pages"
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
 VITALS = ("hr", "map", "sbp", "dbp", "resp", "o2sat", "temp", "urine")
+WHY_UNSUPPORTED = {
+    "value": "No value that the model was shown is within 1% of that.",
+    "level": "The values that the model was shown do not lie so against the reference range.",
+    "direction": "The values that the model was shown do not move that way.",
+    "variable": "The model was shown no value of it.",
+}
 # The plotting area, in a picture of 220 by 90.
 LEFT = 38
 RIGHT = 212
@@ -29,7 +35,13 @@ _JINJA = jinja2.Environment(
     lstrip_blocks=True,
 )
 _JINJA.filters |= {"number": number, "percent": percent}
-_JINJA.globals |= {"policy": POLICY, "left": LEFT, "right": RIGHT, "variables": HOURLY}
+_JINJA.globals |= {
+    "policy": POLICY,
+    "left": LEFT,
+    "right": RIGHT,
+    "variables": HOURLY,
+    "why_unsupported": WHY_UNSUPPORTED,
+}
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from icubench.study.storage import (
 )
 
 MAX_FORM_BYTES = 50_000
+NOT_SAVED = "This rating was not saved"
 
 
 class OutOfTurnError(Exception):
@@ -146,7 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(HTTPStatus.OK, self._form(rater, due))
 
-    def _form(self, rater: str, position: int) -> str:
+    def _form(self, rater: str, position: int, given: dict[str, str] | None = None, fault: str = "") -> str:
         study = self.server.study
         order = study.raters[rater].order
         case = study.cases[order[position][0]]
@@ -154,13 +155,22 @@ class _Handler(BaseHTTPRequestHandler):
         record = record_of(case.record, study.corrected, case.shown if condition == "B" else None)
         shown = {"record": record, "score": case.score, "outcome": study.outcome}
         form = {"position": position, "total": len(order), "items": ITEMS, "max_comment": MAX_COMMENT_CHARS}
+        form |= {"given": given or {}, "fault": fault}
         return page("rate", **shown, **form, explanation=case.explanation if condition == "B" else None)
+
+    def _ask_again(self, status: HTTPStatus, rater: str, given: dict[str, str], fault: str) -> None:
+        """With the answers filled in, since these pages are not kept for the Back button."""
+        due = self.server.next_position(rater)
+        if due is not None and given.get("position") == str(due):
+            self._send(status, self._form(rater, due, given, fault))
+        else:
+            self._say(status, NOT_SAVED, fault, self._home(rater))
 
     def do_POST(self) -> None:
         if not (place := self._place()):
             return
         (rater, position) = place
-        lost = "This rating was not saved"
+        form: dict[str, str] = {}
         try:
             length = int(self.headers.get("Content-Length", ""))
             if not 0 <= length <= MAX_FORM_BYTES:
@@ -170,11 +180,11 @@ class _Handler(BaseHTTPRequestHandler):
                 raise OutOfTurnError("It belongs to another case than this page's.")
             self.server.save(rater, form)
         except OutOfTurnError as error:
-            self._say(HTTPStatus.CONFLICT, lost, str(error), self._home(rater))
+            self._say(HTTPStatus.CONFLICT, NOT_SAVED, str(error), self._home(rater))
         except (ValueError, KeyError):
-            advice = f"Go back, answer every question, and keep the comment to {MAX_COMMENT_CHARS:,} characters."
-            self._say(HTTPStatus.BAD_REQUEST, lost, advice)
+            advice = f"Answer every question, and keep the comment to {MAX_COMMENT_CHARS:,} characters."
+            self._ask_again(HTTPStatus.BAD_REQUEST, rater, form, advice)
         except InputError as error:
-            self._say(HTTPStatus.INSUFFICIENT_STORAGE, lost, f"Tell the organiser: {error}")
+            self._ask_again(HTTPStatus.INSUFFICIENT_STORAGE, rater, form, f"Tell the organiser: {error}")
         else:
             self._send(HTTPStatus.SEE_OTHER, "", Location=self._home(rater))

@@ -81,7 +81,11 @@ def _write_cell(cell: ViewerCell, limit: int, seed: int, folder: Path) -> dict[s
             page("case", **where, **shown), encoding="utf-8", errors="replace"
         )
     methods = [
-        {"name": entry.name, "results": Counter(answer["result"] for answer in own)}
+        {
+            "name": entry.name,
+            "results": Counter(answer["result"] for answer in own),
+            "status": read_about(entry.predictions).get("status", "ok"),
+        }
         for entry, own in zip(cell.entries, by_method, strict=True)
     ]
     summary = {**where, "total": len(tested), "count": len(cases), "methods": methods}

@@ -76,9 +76,9 @@ def sections(inputs: Inputs, rows: pl.DataFrame, charted: pl.DataFrame, further:
         ),
         Section(
             "What would its alarms bring?",
-            "Sensitivity, specificity and PPV are those of the method's threshold from validation, or of an LLM's stated "
-            "class. The last two columns are read off the test set's ROC curve. An onset is caught by an alarm within "
-            "the horizon before it. A curve is coarser than its metric, and one that would contradict it is not drawn.",
+            "Sensitivity, specificity and PPV are those of the method's threshold from validation, or of an LLM's "
+            "stated class. The last two columns are read off the test set's ROC curve. An onset is caught by an alarm "
+            "within the horizon before it. A curve is coarser than its metric, and one that contradicts it is left out.",
             [
                 *(figure for figure in curves if not figure.name.startswith("calibration")),
                 *decisions,

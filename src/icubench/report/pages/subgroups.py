@@ -82,7 +82,7 @@ def section(inputs: Inputs, rows: pl.DataFrame, charted: pl.DataFrame) -> Sectio
     return Section(
         "For whom does it work?",
         "By the columns in `evaluation.subgroups`, at each method's one threshold. Small groups are left out. "
-        "Hospitals are pooled by a random-effects meta-analysis. The intervals of contrasts do not allow for their number.",
+        "Hospitals are pooled by a random-effects meta-analysis. Contrasts do not allow for their number.",
         [
             *figures,
             Table(f"groups-{name}", "Within each group", table, _FILTERS, hidden_columns=hidden),

@@ -65,5 +65,5 @@ def drift(inputs: Inputs, scored: pl.DataFrame) -> Section:
         ]
         title = f"{row['name']} on {row['dataset']}"
         tables.append(Table(f"drift-{row['base_task']}-{row['dataset']}-{row['model']}", title, table))
-    text = "Each variable's latest value at one sample of each patient, beside the model card's. The largest shift is first."
+    text = "Each variable's latest value at one sample of each patient, beside the model card's, by their shift."
     return Section("How do the inputs differ from training?", text, tables)
