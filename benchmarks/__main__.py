@@ -20,6 +20,7 @@ SUITES = (
     "bootstrap",
     "workflow",
     "outcomes",
+    "scoring",
     "challenges",
     "llm",
 )

@@ -6,6 +6,7 @@ dependencies:
   - pip:
       - pydantic==2.14.4
       - pyyaml==6.0.5
+      - packaging==25.0
       - polars==2.2.0
       - pyarrow==27.0.0
       - duckdb==2.0.1

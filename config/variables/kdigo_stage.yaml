@@ -3,5 +3,6 @@
 label: KDIGO stage
 normal: [0, 0]
 plausible: [0, 3]
+valid: [0, 3]
 summary: max
 score: kdigo

@@ -2,5 +2,6 @@
 label: SOFA score
 normal: [0, 0]
 plausible: [0, 24]
+valid: [0, 24]
 summary: max
 score: sofa

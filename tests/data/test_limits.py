@@ -21,7 +21,7 @@ def test_every_bundled_variable_has_two_limits_that_hold_its_normal_range():
         spec = VARIABLES[name]
         low, high = spec.valid
         assert math.isfinite(low) and high < 999_999, name
-        assert (low <= 0) == bool(name in MAY_BE_ZERO or spec.span), name
+        assert (low <= 0) == bool(name in MAY_BE_ZERO or spec.span or spec.score), name
         assert not spec.normal or (low <= max(spec.normal[0], 0.1) and spec.normal[1] <= high), name
 
 

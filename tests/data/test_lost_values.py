@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from icubench.sources.labs import bound
-from icubench.sources.quality import BOUND
+from icubench.sources.quality import BOUND, STILL_OPEN
 from tests.data.pipeline import at, eicu_stays, hirid_stay, meds_subject, mimic_stay, run, run_tables
 
 HEART_RATE = {"hr": {"name": "HR", "unit": "bpm"}}
@@ -111,13 +111,14 @@ def test_a_meds_stay_without_a_discharge_is_kept_apart_from_the_next(tmp_path, s
     built = meds_subject(tmp_path, moves + monitored(0, 40) + monitored(start, 30), HEART_RATE)
     assert built.stays.select("los_hours", "ongoing").rows() == [(40, True), (30, False)]
     assert built.samples("mortality")["stay_id"].to_list() == ["1-2"]
-    assert built.dropped("no discharge time") == 1
+    assert built.dropped(STILL_OPEN) == 1
 
 
-def test_a_second_admission_in_an_unbroken_record_is_a_move(tmp_path, caplog):
+def test_a_second_admission_in_an_unbroken_record_is_a_move(tmp_path):
     moves = [(0, "ICU_ADMISSION//MICU"), (1800, "ICU_ADMISSION//SICU"), (2400, "ICU_DISCHARGE")]
-    assert meds_subject(tmp_path, moves + monitored(0, 40), HEART_RATE).stays["los_hours"].to_list() == [40]
-    assert "a move between units (1)" in caplog.text
+    built = meds_subject(tmp_path, moves + monitored(0, 40), HEART_RATE)
+    assert built.stays["los_hours"].to_list() == [40]
+    assert built.table("quality.csv").filter(pl.col("reason").str.contains("a move between units"))["rows"].item() == 1
 
 
 def test_a_meds_file_without_numbers_is_read(tmp_path):

@@ -122,8 +122,8 @@ def test_an_exports_rows_are_those_used_and_those_counted(tmp_path):
 
 def test_free_text_in_the_variable_column_stays_out_of_the_log(tmp_path, caplog):
     with caplog.at_level(logging.DEBUG):
-        built = exported(tmp_path, [(5, "Jane Example, bed 4", 1)])
-    assert "1 rows are left out because their variable is not mapped" in caplog.text and "Jane" not in caplog.text
+        built = exported(tmp_path, [(5, "Jane Example, bed 4", 1)] * 20)
+    assert "20 rows are left out because their variable is not mapped" in caplog.text and "Jane" not in caplog.text
     assert "Jane" not in str(built.table("dataset.json")) + built.table("coverage.csv").write_csv()
 
 
@@ -181,6 +181,8 @@ OTHER_VALUES = {
     **{"min_age": 70, "last_hour": 30, "where": "age < 70", "tables": {"mine": "mine.csv"}},
     **{"onset": "from mine", "label": "from mine", "file": "mine.csv", "params": {"a": 1}},
     **{"first_hour": 30, "exclusions": False, "rows": "from mine"},
+    **{"type": "number", "unit": "h", "variable": "crea", "stage": 2, "every_hour": True},
+    **{"events": "from mine", "event": "death", "horizons_hours": [6]},
 }
 OTHER_DOS_VALUES = {
     **{

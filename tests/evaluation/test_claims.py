@@ -29,7 +29,7 @@ def ranked(random, shifts, positives, patients=200, resamples=200):
     results = [
         Result(
             cell | {"model": f"{number:03}", "auroc": own[0]},
-            SimpleNamespace(metric=None, kind="aki", baseline=None),
+            SimpleNamespace(metric=None, kind="aki", type="binary", baseline=None),
             detail={"identity": "", "cases": positives, "draws": {"auroc": list(own)}},
         )
         for number, own in enumerate(draws)

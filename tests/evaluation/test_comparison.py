@@ -19,7 +19,8 @@ def result(model, auroc, noise=0.0, task="aki", identity="same", trained_on="a",
     own = np.r_[0, np.random.default_rng(len(model)).normal(0, noise, 400)]
     row = {"task": task, "dataset": "a", "test_set": "full", "trained_on": trained_on, "model": model, "method": method}
     detail = {"identity": identity, "draws": {"auroc": list(auroc + LUCK + own)}}
-    return Result(row | {"auroc": auroc}, SimpleNamespace(metric=None, kind="aki", baseline=baseline), {}, detail)
+    job = SimpleNamespace(metric=None, kind="aki", type="binary", is_external=False, baseline=baseline)
+    return Result(row | {"auroc": auroc}, job, {}, detail)
 
 
 def test_ranks_are_paired_and_mark_ties():

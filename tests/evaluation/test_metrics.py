@@ -151,7 +151,7 @@ def test_alarms():
 def test_predictions_format_1_opens_and_a_later_one_is_refused(tmp_path):
     table = pl.DataFrame({"stay_id": [1], "hour": [5], "probability": [0.25], "status": ["ok"]})
     table.write_parquet(tmp_path / "one", metadata={"icubench": '{"format_version": 1}'})
-    table.write_parquet(tmp_path / "two", metadata={"icubench": '{"format_version": 2}'})
+    table.write_parquet(tmp_path / "two", metadata={"icubench": '{"format_version": 3}'})
     assert read_predictions(tmp_path / "one").equals(table)
     with pytest.raises(InputError, match="Upgrade"):
         read_predictions(tmp_path / "two")

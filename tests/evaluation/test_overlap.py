@@ -1,5 +1,7 @@
 """Which pairs of datasets share patients."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -29,7 +31,11 @@ def transfer(first, second, tmp_path, monkeypatch, sources=("eicu", "table")):
         write_parquet(tmp_path / f"results/data/{name}/stays.parquet", table.drop("hr"))
         write_parquet(tmp_path / f"results/data/{name}/hourly.parquet", table.select("stay_id", "hr").explode("hr"))
     results = [
-        Result({"trained_on": origin, "dataset": "b", "task": "aki"}, {}, detail={"cases": 1})
+        Result(
+            {"trained_on": origin, "dataset": "b", "task": "aki"},
+            SimpleNamespace(is_external=False),
+            detail={"cases": 1},
+        )
         for origin in ("a", "a+b", "b", "none")
     ]
     return without_shared_patients(results, AggregateSpec(sources=dict(zip("ab", sources, strict=True))))

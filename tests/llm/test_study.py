@@ -310,7 +310,7 @@ def test_the_viewer_shows_the_scored_decision_and_a_trees_reasons(project):
     for number, shares in enumerate(model.contributions(cohort.samples(shown)), 1):
         html = (folder / f"toy/aki/{number}.html").read_text()
         assert "probability of 70% on" in html and re.search(
-            f"Lactate</th><td>. .{abs(slope * shares['lact']):.3f}", html
+            f"Lactate</th><td>[0-9.]+ mmol/L</td><td>. .{abs(slope * shares['lact']):.3f}", html
         )
 
 

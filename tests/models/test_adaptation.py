@@ -129,7 +129,7 @@ def test_no_fold_is_recalibrated_on_its_own_test_labels(tmp_path):
 
 def test_too_few_validation_samples_give_a_status_and_no_score(toy, tmp_path):
     assert overconfident(toy, tmp_path, "validation_1")[1].is_empty()
-    assert "lacks a class" in read_about(tmp_path / "out")["status"]
+    assert "holds one class" in read_about(tmp_path / "out")["status"]
 
 
 def test_the_expected_interval_is_hanley_and_mcneils_for_one_sample_a_patient():

@@ -76,7 +76,9 @@ def run(tmp_path_factory):
         planned.append(row | {"metrics": None if signal is None else str(path)})
         if signal is not None:
             write_predictions(results / "p", _predictions(cohort.rows("test"), method, signal), {"seed": 0})
-            write_json(path, evaluate(results / "p", cohort, sets, 20, 0, Measures(subgroups=["unit"])))
+            metrics = evaluate(results / "p", cohort, sets, 20, 0, Measures(subgroups=["unit"]))
+            is_free = trained_on != dataset and method != "recalibrated"
+            write_json(path, metrics | {"local_labels": 0 if is_free else 1000})
     lactate = {"variable": "lact", "importance": 0.25, "importance_low": 0.2, "importance_high": 0.3}
     write_json(
         results / "i",

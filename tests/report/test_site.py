@@ -7,12 +7,11 @@ import xml.etree.ElementTree as ElementTree
 import polars as pl
 import pytest
 
-from icubench.report.site import PAGES
 from tests.workflow.harness import Project
 
 pytestmark = pytest.mark.slow
 TITLE = "<script>document.title = 'ran'</script> & co"
-MIMIC = {"source": "mimic_iv", "synthetic": {"stays": 700}}
+MIMIC = {"source": "mimic_iv", "synthetic": {"stays": 500}}
 
 
 @pytest.fixture(scope="module")
@@ -54,26 +53,27 @@ def column(page, heading):
 
 
 def test_every_page_fits_a_phone_and_shows_its_figures(page, results):
-    for name in PAGES:
-        page.goto((results / "report" / f"{name}.html").as_uri())
+    for name in (results / "report").glob("*.html"):
+        page.goto(name.as_uri())
         assert page.locator("h1").inner_text() == TITLE and page.title() != "ran"
         assert "Synthetic data" in page.locator(".warning").inner_text()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)"), name
-    page.goto((results / "report/llms.html").as_uri())
-    assert "List an LLM" in page.locator(".empty").first.inner_text()
+    assert not any((results / "report" / name).exists() for name in ("llms.html", "papers.html"))
 
 
 def test_sorting_and_filtering(page, results):
-    page.goto((results / "report/index.html").as_uri())
+    page.goto((results / "report/leaderboard.html").as_uri())
     table, board = page.locator("#leaderboard"), pl.read_csv(results / "leaderboard.csv")
     table.get_by_label("Recalibrated rows").check()
-    table.get_by_label("Task").select_option("aki")
-    table.get_by_label("Dataset").select_option("one")
+    table.locator("select[name=Task]").select_option("aki")
+    table.locator("select[name=Dataset]").select_option("one")
     expected = sorted(board.filter(task="aki", dataset="one")["auroc"].drop_nulls())
     for order in (expected[::-1], expected):
-        table.get_by_role("button", name="AUROC").click()
-        assert [text.split()[0] for text in column(page, "AUROC") if text] == [f"{value:.3f}" for value in order]
+        table.get_by_role("button", name="Score", exact=True).click()
+        assert [text.split()[0] for text in column(page, "Score") if text[0].isdigit()] == [
+            f"{value:.3f}" for value in order
+        ]
     table.get_by_label("Search").fill("broken")
     assert len(column(page, "Model")) == len(board.filter(task="aki", dataset="one", model="broken")) > 0
 
@@ -81,7 +81,7 @@ def test_sorting_and_filtering(page, results):
 def test_a_failure_is_on_the_first_page(page, results):
     page.goto((results / "after_failure/index.html").as_uri())
     assert "broken" in page.locator(".card .headline").first.inner_text()
-    assert "failed: see results/logs/fit/broken/aki/one.log" in column(page, "Status")
+    assert "failed: see results/logs/fit/broken/aki/one.log" in page.locator(".card").first.inner_text()
 
 
 def test_one_database_under_two_protocols_is_no_transfer(page, results):
@@ -94,19 +94,20 @@ def test_one_database_under_two_protocols_is_no_transfer(page, results):
         local_labels=0, task="aki", dataset="other"
     )
     best = free.filter(test_set="full")["auroc"].max()
-    assert f"AUROC {best:.3f}" in page.locator("article", has_text="aki · other").inner_text()
+    page.goto((results / "report/index.html").as_uri())
+    assert f"{best:.3f}" in page.locator("article", has_text="aki · other").inner_text()
 
 
 def test_figures_of_a_few_patients_are_withheld(page, results):
-    page.goto((results / "report/index.html").as_uri())
-    page.locator("#leaderboard").get_by_label("Dataset").select_option("few")
+    page.goto((results / "report/leaderboard.html").as_uri())
+    page.locator("#leaderboard select[name=Dataset]").select_option("few")
     assert set(column(page, "Status")) == {"withheld: too few patients"} and set(column(page, "AUROC")) == {""}
     assert [path.name for path in (results / "report/figures").glob("*-aki-few*.svg")] == ["flow-aki-few.svg"]
 
 
 def test_the_site_holds_every_kind_of_figure_and_no_id(results):
     figures = list((results / "report/figures").glob("*.svg"))
-    kinds = ["auroc", "auprc", "roc", "precision-recall", "calibration", "subgroups", "protocols", "transfer"]
+    kinds = ["scores", "roc", "precision-recall", "calibration", "subgroups", "protocols", "transfer"]
     kinds += ["day-zero", "tpr-tnr", "overlap", "umap-purity", "umap-prevalence", "coverage", "flow", "importance"]
     assert [kind for kind in kinds if not any(path.name.startswith(kind) for path in figures)] == []
     assert all("SYNTHETIC" in "".join(ElementTree.parse(path).getroot().itertext()) for path in figures)

@@ -37,8 +37,8 @@ def test_the_run_ends_with_the_top_rows(project):
     best = project.board.filter(task="aki", dataset="one", test_set="full", rank=1).row(0, named=True)
     assert f"{best['auroc']:.3f} ({best['auroc_low']:.3f} to {best['auroc_high']:.3f})" in project.output
     assert " ".join(project.board.columns).startswith(
-        "task dataset protocol trained_on model method test_set status n positives valid_rate "
-        "auroc auroc_low auroc_high auprc mcc "
+        "task dataset model method trained_on test_set rank tier ranked_by score score_low score_high n positives "
+        "status notes "
     )
 
 

@@ -26,8 +26,8 @@ def _doubts(plan: Plan) -> Iterator[str]:
             rows = read_texts(path, "stay_id", "hour", "label")
             parsed(path, rows, pl.DataFrame(schema={"stay_id": pl.String}), task.type == "number")
         if task.type == "binary" and (text := task.label or task.rows):
-            kind = binding.columns(text, name, VARIABLES, task.tables, task.sql).get("label", "BOOLEAN")
-            if kind != "BOOLEAN" and not task.sources:
+            given = binding.columns(text, name, VARIABLES, task.tables, task.sql) or {}
+            if given.get("label", "BOOLEAN") != "BOOLEAN" and not task.sources:
                 yield (
                     f"config/tasks/{name}.yaml: its label is a number, and the run stops at any but 0 or 1. "
                     "Make it true or false, or add 'type: number'."

@@ -36,7 +36,7 @@ def pack(plan: Plan, arguments: argparse.Namespace, snakemake: Snakemake) -> Non
     from icubench.external import packing
 
     choice = packing.Choice(arguments.model, arguments.task, arguments.dataset, arguments.method)
-    print(packing.pack(plan, choice, arguments.out, arguments.allow_restricted, snakemake))
+    print(packing.pack(plan, choice, arguments.out, arguments.allow_restricted, snakemake.building))
 
 
 def combine(arguments: argparse.Namespace) -> None:

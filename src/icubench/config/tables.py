@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from icubench.config.reading import Settings
+from icubench.config.reading import Place, Settings
 from icubench.core import record_views
 
 DATASET = "{dataset}"  # in a path, stands for each dataset's name
@@ -32,7 +32,7 @@ class Dialect(Settings):
 
 
 class OwnTable(Dialect):
-    file: str = Field(min_length=1)
+    file: Place = Field(min_length=1)
     sheet: str | None = None
 
     @model_validator(mode="before")

@@ -30,7 +30,7 @@ CLINICAL_KINDS = ("mortality", "aki", "sepsis")
 _TIME = "time_to_event"
 _KINDS = (*CLINICAL_KINDS, "dos", "onset", "outcome", "labels", _TIME)
 MOST_HORIZONS = 24
-_DEFAULTS = {
+_DEFAULTS: dict[str, dict[str, Any]] = {
     "mortality": {"window_hours": 24},
     "outcome": {"window_hours": 24},
     _TIME: {"window_hours": 24, "type": _TIME},

@@ -74,7 +74,7 @@ def rank(members: list[Result]) -> None:
             tier = tier + 1
         better = sum(sign * (other.row[metric] - member.row[metric]) > 1e-9 for other in rivals)
         member.row |= {"ranked_by": metric, "rank": better + 1, "tier": tier}
-        member.row |= {f"score{end}": member.row[metric + end] for end in ("", "_low", "_high")}
+        member.row |= {f"score{end}": member.row.get(metric + end) for end in ("", "_low", "_high")}
         member.row |= _simultaneous("vs_best", members, margins, place, 0)
         if is_few(member.cases):
             whole = "the test set" if member.planned.type == "number" else "a class"
@@ -116,7 +116,7 @@ def summary(ranked: list[Row]) -> list[Row]:
     """Mean AUROC and rank of local and label-free methods, over the cells that all of them share."""
     rows = []
     for test_set in ("full", "small"):
-        scores: dict[tuple[str, str], dict[tuple[str, ...], float]] = defaultdict(dict)
+        scores: dict[tuple[str, str], dict[tuple[Any, ...], float]] = defaultdict(dict)
         for row in ranked:
             is_local = row["trained_on"] in (row["dataset"], "none") and not row["method"].endswith("recalibrated")
             if row["test_set"] == test_set and is_local and row.get("auroc") is not None:

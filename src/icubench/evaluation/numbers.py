@@ -45,7 +45,7 @@ class Errors:
             mean = {name: own @ counts / total for name, own in self._sums.items()}
             variance = mean["label_squared"] - mean["label"] ** 2
             is_spread = variance > 1e-12 * mean["label_squared"]
-            result = {name: mean[name] for name in ("mae", "bias", "coverage") if name in mean}
+            result: Draws = {name: mean[name] for name in ("mae", "bias", "coverage") if name in mean}
             result["rmse"] = np.sqrt(mean["squared"])
             result["r2"] = np.where(is_spread, 1 - mean["squared"] / variance, np.nan)
             if "width" in mean:

@@ -4,6 +4,7 @@ from typing import Any
 
 from icubench.config.packs import Manifest
 from icubench.config.traits import IN_WORDS
+from icubench.core.descriptions import ModelAbout
 from icubench.core.schemas import HORIZON
 from icubench.report.blocks import METRIC_NAMES, number, share
 
@@ -23,7 +24,7 @@ def _scores(scores: list[dict[str, Any]]) -> list[list[str]]:
     return rows
 
 
-def card_text(manifest: Manifest, about: dict[str, Any]) -> str:
+def card_text(manifest: Manifest, about: ModelAbout) -> str:
     card = manifest.card
     first, last = manifest.hours
     facts = [

@@ -23,7 +23,7 @@ def _rounded(value: float) -> float:
 
 def distributions(patients: HourlySamples) -> dict[str, dict[str, Any]]:
     """With the counts that the disclosure gate needs. `patients` has one sample of each."""
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for name, values in latest_values(patients).items():
         seen = values[~np.isnan(values)].astype(np.float64)
         found[name] = {"patients": len(values), "measured_patients": len(seen)}

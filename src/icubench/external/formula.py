@@ -3,6 +3,7 @@
 import numpy as np
 
 from icubench.config.external import FormulaSpec
+from icubench.core.descriptions import ModelAbout
 from icubench.external.reliance import latest_values
 from icubench.inputs.encoding import Encoder
 from icubench.inputs.samples import HourlySamples
@@ -26,5 +27,6 @@ def as_model(formula: FormulaSpec, samples: HourlySamples) -> FittedModel:
     weights = [formula.coefficients.get(name, 0) if "value" in detail else 0 for name, detail in encoder.columns]
     model.weights = np.array(weights, np.float64)
     model.intercept = formula.intercept
-    about = {"kind": "logistic_regression", "params": {}, "seed": 0, "max_epochs": None, "status": "ok", "notes": notes}
-    return FittedModel(about | {"history": "1 h", "calibration": None, "threshold": formula.threshold}, encoder, model)
+    about: ModelAbout = {"kind": "logistic_regression", "params": {}, "seed": 0, "max_epochs": None, "status": "ok"}
+    about |= {"notes": notes, "history": "1 h", "calibration": None, "threshold": formula.threshold}
+    return FittedModel(about, encoder, model)

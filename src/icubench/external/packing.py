@@ -16,6 +16,7 @@ from icubench.config.packs import Card, Distribution, Manifest
 from icubench.config.reading import read_named
 from icubench.config.variables import VARIABLES, named_by, read_as, with_needs
 from icubench.core import paths
+from icubench.core.descriptions import ModelAbout
 from icubench.core.errors import InputError
 from icubench.core.files import atomic
 from icubench.core.schemas import HORIZON
@@ -152,7 +153,7 @@ def _card(plan: Plan, choice: Choice, fitted: FittedModel, cohorts: list[Cohort]
     return card.model_copy(update={"inputs": inputs, "reliance": reliance.at_home(fitted, patients)})
 
 
-def _write(out: Path, manifest: Manifest, about: dict[str, Any], folder: Path) -> None:
+def _write(out: Path, manifest: Manifest, about: ModelAbout, folder: Path) -> None:
     def add(name: str, content: bytes) -> None:
         archive.writestr(zipfile.ZipInfo(name, _EPOCH), content, zipfile.ZIP_DEFLATED)
 
@@ -211,7 +212,7 @@ def pack(plan: Plan, choice: Choice, out: Path, allow_restricted: bool, building
             model=choice.model,
             trained_on=list(dict.fromkeys([*(earlier.trained_on if earlier else []), *datasets])),
             restricted=is_restricted,
-            data_digests=[*(earlier.data_digests if earlier else []), *map(plan.data.contents.get, datasets)],
+            data_digests=[*(earlier.data_digests if earlier else []), *(plan.data.contents[name] for name in datasets)],
             task_name=choice.task,
             task_id=packs.task_id(task),
             task=content,

@@ -187,7 +187,7 @@ class PackedModel:
         columns = self._columns()
         with _workplace(self.manifest), _only_warnings_of_the_export():
             dataset = DatasetSpec(
-                name="export", source=source, path=path, mapping=file and str(file), protocol="packed"
+                name="export", source=source, path=path, mapping=str(file) if file else None, protocol="packed"
             )
             choices = Extraction(**self.manifest.protocol.model_dump(include=set(Extraction.model_fields)))
             found = open_stays.prepare(dataset, moment, choices, self._variables, self._threads)

@@ -93,7 +93,7 @@ def write_summary(spec: PagesSpec, tables: Path, summary: Path) -> None:
             result = {name: known[name] for name in ("task", HORIZON, "model", "method", "task_id", "model_id")}
             result |= {"site": row["dataset"], "test_set": row["test_set"], "status": row["status"]}
             result |= {"notes": (row["notes"] or "")[:2000], "counts": published_counts(inputs, row)}
-            results.append(SiteResult(**result, metrics=published_metrics(row)))
+            results.append(SiteResult.model_validate(result | {"metrics": published_metrics(row)}))
     if not results:
         raise InputError(f"{summary} reports on models from elsewhere. List one of kind pretrained or formula.")
     content = Summary(what_this_holds=_what_this_holds(inputs.min_group), results=results)

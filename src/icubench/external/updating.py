@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from icubench.inputs.cohort import Cohort
 from icubench.methods.adaptation import adapt
@@ -17,8 +16,6 @@ from icubench.methods.training import fit
 from icubench.predictions import write_predictions
 from icubench.specs.external import AdaptSpec
 from icubench.specs.models import Recipe
-
-_OF_THE_LAST_SITE = ("val_auroc", "fit_seconds", "code")
 
 
 def recalibrated(fitted: FittedModel, cohort: Cohort) -> FittedModel:
@@ -35,7 +32,9 @@ def recalibrated(fitted: FittedModel, cohort: Cohort) -> FittedModel:
 
 
 def _as_member(fitted: FittedModel) -> FittedModel:
-    return replace(fitted, about={key: each for key, each in fitted.about.items() if key != "external"})
+    about = fitted.about.copy()
+    about.pop("external", None)
+    return replace(fitted, about=about)
 
 
 def adapted(recipe: Recipe, received: FittedModel, cohort: Cohort, threads: int) -> FittedModel:
@@ -52,10 +51,11 @@ def adapted(recipe: Recipe, received: FittedModel, cohort: Cohort, threads: int)
     blend.slopes = {name: weight for name, (weight, _) in zip(names, parts, strict=True)}
     blend.shares = {name: weight / total for name, weight in blend.slopes.items()}
     blend.offset = 0.0
-    about: dict[str, Any] = {key: each for key, each in received.about.items() if key not in _OF_THE_LAST_SITE}
-    # A further site fits the same recipe, and not an ensemble of these three.
-    about |= {"kind": "ensemble", "params": {}, "adapted": {"kind": recipe.kind, "params": recipe.params}}
-    return recalibrated(FittedModel(about | {"calibration": None}, received.encoder, blend), cohort)
+    # As an ensemble's members, the received kind is what a further site fits beside these.
+    variables = received.encoder.variables if received.encoder else ()
+    members = recipe.params.get("members") or {"local": {"recipe": asdict(recipe), "variables": list(variables)}}
+    about = received.about | {"kind": "ensemble", "params": {"members": members}, "calibration": None}
+    return recalibrated(FittedModel(about, received.encoder, blend), cohort)
 
 
 def write_adapted(spec: AdaptSpec, received: Path, model: Path, predictions: Path, threads: int, key: str) -> None:

@@ -13,6 +13,7 @@ from icubench.clinical.events import gathered, with_hours
 from icubench.clinical.urine import KIDNEY_INPUTS
 from icubench.config.sources import adapter_of
 from icubench.config.variables import IN_EVERY_DATASET, source_variables_of
+from icubench.core.descriptions import DatasetAbout
 from icubench.core.events import write_events
 from icubench.core.files import atomic, write_json
 from icubench.core.parallel import each
@@ -108,7 +109,16 @@ def build(tables: Path, out: Path, spec: ResampleSpec, threads: int) -> None:
     write_parquet(out / "stays.parquet", stays)
     write_csv(out / "quality.csv", quality_table(dropped))
     write_csv(out / "coverage.csv", coverage)
-    facts = {name: learnt.get(name) for name in ("version", "ordered_by", "temporal", "cultures", "source_onsets")}
-    about = {"name": spec.name, "source": spec.source, "max_hours": choices.max_hours}
-    about["whole_stays"] = learnt.get("whole_stays", True)
-    write_json(out / "dataset.json", {**about, **facts, "stays": stays.height})
+    about = DatasetAbout(
+        name=spec.name,
+        source=spec.source,
+        version=learnt["version"],
+        stays=stays.height,
+        max_hours=choices.max_hours,
+        whole_stays=learnt.get("whole_stays", True),
+        ordered_by=learnt.get("ordered_by"),
+        temporal=learnt.get("temporal"),
+        cultures=learnt.get("cultures"),
+        source_onsets=learnt.get("source_onsets"),
+    )
+    write_json(out / "dataset.json", about)

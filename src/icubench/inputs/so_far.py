@@ -40,8 +40,6 @@ def _write_tables(samples: HourlySamples, source: Path, folder: Path) -> None:
     stays.with_columns(los_minutes=_CUT, los_hours=_CUT / 60).drop("last_hour").sink_parquet(folder / "stays.parquet")
     hourly = ours(pl.scan_parquet(source / "hourly.parquet", glob=False)).filter(pl.col("hour") <= pl.col("last_hour"))
     hourly.drop("last_hour").sink_parquet(folder / "hourly.parquet")
-    if not (source / "events").exists():
-        return
     events = ours(scan_events(source, samples.variables)).filter(pl.max_horizontal("minute", "known_minute") < _CUT)
     is_revised = (pl.col("replaced_minute") < _CUT).fill_null(False)
     events = events.with_columns(

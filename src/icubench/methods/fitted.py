@@ -4,13 +4,14 @@ import logging
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
 
 from icubench.config.model_kinds import kind_named, kind_of_class
 from icubench.config.traits import TaskType
+from icubench.core.descriptions import ModelAbout
 from icubench.core.errors import InputError
 from icubench.core.files import atomic, read_json, write_json
 from icubench.core.kinds import resolve
@@ -51,28 +52,28 @@ def build_model(kind: str, params: dict[str, Any], context: Context) -> Model:
 
 @dataclass(frozen=True)
 class FittedModel:
-    """`about` holds kind, params, calibration, threshold and status. Only the status "ok" has a model.
+    """Only one whose status is "ok" has an encoder and a model."""
 
-    For a number it has `type`, `unit`, `variable`, `lowest` and `interval`, and no calibration or threshold. For a time
-    to an event it has `type`, `horizons`, a calibration for each step in `calibrations`, and `thresholds` by horizon.
-    """
-
-    about: dict[str, Any]
+    about: ModelAbout
     encoder: Encoder | None = None
     model: Any = None
 
     @property
     def status(self) -> str:
-        return str(self.about["status"])
+        return self.about["status"]
 
     @property
     def type(self) -> TaskType:
-        task_type: TaskType = self.about.get("type", "binary")
-        return task_type
+        return self.about.get("type", "binary")
 
     @property
     def horizons(self) -> tuple[int, ...]:
         return tuple(self.about.get("horizons", ()))
+
+    @property
+    def _lowest(self) -> float:
+        lowest = self.about.get("lowest")
+        return -np.inf if lowest is None else lowest
 
     def warn(self) -> None:
         for note in self.about.get("notes", []):
@@ -96,7 +97,7 @@ class FittedModel:
 
     def calibrated(self, output: np.ndarray) -> np.ndarray:
         if self.type == "number":
-            return output.clip(min=self.about.get("lowest"))
+            return output.clip(min=self._lowest)
         if self.type == "binary":
             return self.calibration.risk(output) if self.calibration else output
         hazards = output.copy()
@@ -125,7 +126,7 @@ class FittedModel:
             return samples.keys.with_columns(probability=values, decision=values >= self.about["threshold"])
         if self.type == "number":
             low, high = Interval(**self.about["interval"]).around(values)
-            low = low.clip(min=self.about["lowest"])
+            low = low.clip(min=self._lowest)
             return samples.keys.with_columns(prediction=values, prediction_low=low, prediction_high=high)
         return samples.keys[np.arange(len(samples)).repeat(len(self.horizons))].with_columns(
             pl.Series(HORIZON, np.tile(self.horizons, len(samples)), pl.Int32),
@@ -161,7 +162,7 @@ class FittedModel:
             encoder = asdict(self.encoder) if self.encoder else None
             names = self.model.feature_names(self.encoder) if self.encoder and self.model is not None else None
             stored = {"encoder": encoder, "feature_names": names, "format_version": FORMAT_VERSION}
-            write_json(partial / "model.json", self.about | stored)
+            write_json(partial / "model.json", {**self.about, **stored})
             if self.model is not None:
                 self.model.save(partial)
 
@@ -177,8 +178,10 @@ class FittedModel:
 
     @classmethod
     def load(cls, folder: Path, threads: int = 1) -> Self:
-        about = cls.read_about(folder)
-        if (stored := about.pop("encoder")) is None:
+        content = cls.read_about(folder)
+        stored = content.pop("encoder")
+        about = cast(ModelAbout, content)
+        if stored is None:
             return cls(about)
         encoder = Encoder(**stored | {"variables": tuple(stored.get("variables", PULSE))})
         context = Context(

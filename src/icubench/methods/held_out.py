@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from icubench.core.descriptions import ModelAbout
 from icubench.core.errors import InputError
 from icubench.inputs.labelled import Labelled
 from icubench.methods.calibration import Calibration
@@ -62,11 +63,11 @@ def _calibrations(hazards: np.ndarray, steps: Labelled, is_seen: np.ndarray) -> 
 
 def calibrations_and_thresholds(
     fitted: FittedModel, held_out: Labelled, output: np.ndarray, train: Labelled
-) -> dict[str, Any]:
+) -> ModelAbout:
     """Each hazard is calibrated by itself, so the incidence still cannot fall with the horizon."""
-    found: dict[str, Any] = {"calibrations": []}
+    found: ModelAbout = {"calibrations": []}
     if not fitted.model.gives_risks:
-        is_seen = train.steps(fitted.horizons).labels.any(0)
+        is_seen = train.steps(fitted.horizons).labels.sum(0) > 0
         found["calibrations"] = _calibrations(output, held_out.steps(fitted.horizons), is_seen)
     if not (len(held_out) and len(held_out.at_horizon(fitted.horizons[-1])[0])):
         held_out = thin_at_random(train, MOST_ROWS, fitted.about["seed"])

@@ -37,7 +37,7 @@ def _of_numbers(table: pl.DataFrame, fold: Cohort, seen: pl.DataFrame) -> Made:
     """Each is shifted by the median error, and gets an interval from the errors that are left."""
     val = fold.labelled(seen)
     shift = float(np.median(val.labels - seen["prediction"].to_numpy()))
-    lowest = 0 if (val.labels >= 0).all() and not (table["prediction"] < 0).any() else None
+    lowest = 0 if (val.labels >= 0).all() and not (table["prediction"] < 0).any() else -np.inf
     before, prediction = ((each["prediction"].to_numpy() + shift).clip(min=lowest) for each in (seen, table))
     interval = Interval.fit(before, val.labels, seen["patient_id"].n_unique())
     low, high = interval.around(prediction)

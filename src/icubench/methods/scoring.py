@@ -2,6 +2,7 @@
 
 import logging
 import time
+from typing import Any
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from icubench.methods.joining import Part
 
 def predicted(fitted: FittedModel, fold: Cohort, test_set: str | None = None) -> Part:
     samples = fold.test_set(test_set or fold.traits.widest_test_set)
-    about = fitted.about | {"fold": fold.fold}
+    about: dict[str, Any] = {**fitted.about, "fold": fold.fold}
     if fitted.status != "ok":
         return samples.keys.clear(), about
     started = time.perf_counter()

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from icubench.config.model_kinds import KINDS
+from icubench.core.descriptions import ModelAbout
 from icubench.core.digests import digest
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE
@@ -56,7 +57,7 @@ def _lacking(rows: Labelled) -> str | None:
     return None if is_enough else f"a model needs {MIN_CASES_PER_CLASS} of each class"
 
 
-def _of_the_type(recipe: Recipe, train: Labelled) -> dict[str, Any]:
+def _of_the_type(recipe: Recipe, train: Labelled) -> ModelAbout:
     if recipe.type == "number":
         lowest = 0.0 if (train.labels >= 0).all() else None
         return {"type": recipe.type, "unit": recipe.unit, "variable": recipe.variable, "lowest": lowest}
@@ -81,7 +82,7 @@ def _correction_for_weights(recipe: Recipe, model: Model, train: Labelled) -> fl
 
 def _calibration_and_threshold(
     recipe: Recipe, fitted: FittedModel, best: Attempt, train: Labelled, rows_fitted: int
-) -> dict[str, Any]:
+) -> ModelAbout:
     """Every model gets its threshold by the same rule. Only a bundled kind's output is changed."""
     if recipe.balanced or best.output is None:
         return {"calibration": None, "threshold": 0.5}
@@ -148,7 +149,7 @@ def fit(
     if checkpoints:  # building it has loaded the user's code, and a fit must not resume from what older code wrote
         checkpoints /= digest(loaded_modules())
     rows, val_rows = _thinned(recipe, unfitted, train, val)
-    about: dict[str, Any] = {
+    about: ModelAbout = {
         "kind": recipe.kind,
         "params": recipe.params,
         "seed": recipe.seed,
@@ -212,9 +213,9 @@ def fit(
         "packages": _versions(best.model.packages),
         "trials": max(len(trials) - 1, 0),
         "tuning": trials,
-        "val_mae" if recipe.type == "number" else "val_auroc": score,
         "history": recipe.sees or ("missingness" if recipe.history == "missingness" else encoder.history),
         "first_hour": int(train.samples.keys["hour"].to_numpy().min()),
         "fit_seconds": round(time.perf_counter() - started, 2),
     }
+    about |= {"val_mae": score} if recipe.type == "number" else {"val_auroc": score}
     return FittedModel(about, encoder, best.model)

@@ -39,7 +39,7 @@ class EvaluationPlan:
             groups.append(split.column)
         if entry.is_external and plan.data.dataset(entry.dataset).has_true_dates:
             groups.append(PERIOD)
-        return Measures(**chosen | {"subgroups": tuple(dict.fromkeys(groups))})
+        return Measures.model_validate(chosen | {"subgroups": tuple(dict.fromkeys(groups))})
 
     @job
     def evaluate(self, model: str, method: str, task: str, trained_on: str, dataset: str) -> Job:

@@ -308,7 +308,7 @@ class ExternalPlan:
             history=history,
             max_train_rows=manifest.max_train_rows if manifest else None,
             max_epochs=limit if isinstance(limit, int) else stored.about["max_epochs"],
-            utility_weights=bool(manifest and manifest.utility_weights),
+            utility_weights=bool(manifest and manifest.utility_weights and stored.kind != "ensemble"),
             **shared,
         )
 

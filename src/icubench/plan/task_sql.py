@@ -6,8 +6,14 @@ from icubench.core import queries, sql
 from icubench.core.errors import InputError, nearest
 from icubench.plan import binding
 
-_GIVES = (("onset", "minute"), ("label", "label"), ("rows", "hour"), ("rows", "label"))
-_GIVES += (("events", "minute"), ("events", "event"))
+_GIVES = (
+    ("onset", "minute"),
+    ("label", "label"),
+    ("rows", "hour"),
+    ("rows", "label"),
+    ("events", "minute"),
+    ("events", "event"),
+)
 
 
 def _require_type(task: TaskSpec, where: str, column: str, kind: str) -> None:

@@ -80,7 +80,7 @@ def read_table(path: Path) -> pl.DataFrame:
     table = pl.read_csv(path, infer_schema=False, glob=False)
     if HORIZON in table.columns:
         table = table.with_columns(
-            base_task="task", task=pl.Series(map(_task_of, table.select("task", HORIZON).to_dicts()), dtype=str)
+            base_task="task", task=pl.Series(map(_task_of, table.select("task", HORIZON).to_dicts()), dtype=pl.String)
         )
     elif "task" in table.columns:
         table = table.with_columns(base_task="task")

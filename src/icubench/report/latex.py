@@ -84,7 +84,7 @@ def to_latex(table: Table) -> str:
         return " & ".join(cells[at] for at in shown) + " \\\\\n"
 
     head = "{" + "".join(made["shapes"][at] for at in shown) + "}\n\\toprule\n" + line(made["heads"]) + "\\midrule\n"
-    floats = []
+    floats: list[str] = []
     for rows in _pages(table, list(shown.values())):
         opening = made["opening"]
         if floats:

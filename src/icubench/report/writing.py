@@ -133,7 +133,12 @@ def write_pages(pages: list[Page], title: str, footer: str, synthetic: list[str]
     for name in ("site.css", "tables.js"):
         shutil.copyfile(ASSETS / name, folder / name)
     files = _Files(folder, environment, synthetic)
-    shared = {"title": title, "footer": footer, "synthetic": synthetic, "version": metadata.version("icubench")}
+    shared: dict[str, Any] = {
+        "title": title,
+        "footer": footer,
+        "synthetic": synthetic,
+        "version": metadata.version("icubench"),
+    }
     shared |= {"pages": pages, "addresses": addresses, "widths": files.widths}
     for page in pages:
         sections = [files.written(section) for section in page.sections if section.filled]

@@ -123,7 +123,9 @@ class Work:
         for start in range(0, len(samples), CHUNK):
             chunk = samples.take(np.arange(start, min(start + CHUNK, len(samples))))
             opinions = _opinions(model, chunk) if model else [[stand_in] * len(self.horizons)] * len(chunk)
-            shown = [each.of(fold, chunk) if each else [[]] * len(chunk) for each in examples]
+            shown: list[list[list[Example]]] = [
+                each.of(fold, chunk) if each else [[]] * len(chunk) for each in examples
+            ]
             for (place, case), (column, horizon) in product(enumerate(self._cases(chunk)), enumerate(self.horizons)):
                 own = shown[column][place]
                 lacking = "no_examples" if len(own) < self.method.examples else None

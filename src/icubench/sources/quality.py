@@ -78,7 +78,7 @@ def notes(dropped: Dropped, stays: int, values: dict[str, float]) -> list[str]:
     """
     reasons: Counter[str] = Counter()
     for (table, variable, reason), count in sorted(dropped.items()):
-        among = stays if table == "stays" else values.get(variable) or sum(values.values())
+        among = stays if table == "stays" else values.get(variable, sum(values.values()))
         if reason not in _EXPECTED and count > LARGE_SHARE * among:
             reasons[reason] += count
     found = []

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from icubench.core.descriptions import StagedAbout
 from icubench.core.files import read_json, write_json
 
 Write = Callable[[pa.Table, np.ndarray, np.ndarray], None]
@@ -32,7 +32,7 @@ class Budget:
 @dataclass(frozen=True)
 class Shard:
     number: int
-    about: dict[str, Any]  # what extraction learnt of the whole dataset
+    about: StagedAbout
     indexes: Indexes
 
     def _batches(self, table: str) -> dict[Path, list[int]]:

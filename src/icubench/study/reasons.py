@@ -27,7 +27,7 @@ class Reasons:
 
 def _value(name: str, case: Case) -> str:
     """The latest. A name that is no variable's is of a summary of the model's own."""
-    values = case.facts | case.static | {each: carried[-1] for each, carried in case.carried.items()}
+    values: dict[str, Any] = case.facts | case.static | {each: carried[-1] for each, carried in case.carried.items()}
     if name not in values:
         return ""
     if values[name] is None:

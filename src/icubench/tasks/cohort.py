@@ -13,6 +13,7 @@ from icubench.clinical.events import with_hours, with_lowest_pressures, within_s
 from icubench.config.protocols import Protocol
 from icubench.config.tasks import TaskSpec
 from icubench.config.traits import TaskType
+from icubench.core.descriptions import DatasetAbout
 from icubench.core.events import read_events
 from icubench.core.files import read_json, write_json
 from icubench.core.parallel import each
@@ -61,8 +62,9 @@ class CohortJob:
         return pl.read_parquet(self.data / "stays.parquet", glob=False)
 
     @cached_property
-    def about(self) -> dict[str, Any]:
-        return dict(read_json(self.data / "dataset.json"))
+    def about(self) -> DatasetAbout:
+        about: DatasetAbout = read_json(self.data / "dataset.json")
+        return about
 
     @property
     def max_hours(self) -> int:

@@ -78,7 +78,7 @@ def sections(inputs: Inputs, rows: pl.DataFrame, charted: pl.DataFrame, further:
             "What would its alarms bring?",
             "Sensitivity, specificity and PPV are those of the method's threshold from validation, or of an LLM's "
             "stated class. The last two columns are read off the test set's ROC curve. An onset is caught by an alarm "
-            "within the horizon before it. A curve is coarser than its metric, and one that contradicts it is left out.",
+            "within the horizon before it. A curve is coarser than its metric, and is left out where it misleads.",
             [
                 *(figure for figure in curves if not figure.name.startswith("calibration")),
                 *decisions,

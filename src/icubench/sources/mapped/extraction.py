@@ -239,7 +239,7 @@ def check(source: Source, dataset: DatasetSpec) -> str:
     lines = [
         f"{tables.title} ({tables.stays.height:,} stays)",
         f"values{' in the first rows of each table' if job.has_tried_enough else ''}: {found or 'none'}",
-        *notes(job.dropped),
+        *notes(job.dropped, stays=0, values={}),  # a check says all that it finds
         *(note for note in _notes(job) if not (job.has_tried_enough and note.startswith("no row has"))),
     ]
     if missing := [name for name in HOURLY if not job.yields[name] and name not in job.without_values]:

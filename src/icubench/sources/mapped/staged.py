@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 import polars as pl
 
 from icubench.config.mapping import LABEL_INPUTS
 from icubench.config.protocols import Extraction
 from icubench.config.variables import BODY, IN_EVERY_DATASET, Catalog
+from icubench.core.descriptions import StagedAbout
 from icubench.core.events import VARIABLE, named
 from icubench.core.variables import LABS, OWN, charts
 from icubench.sources.labs import add_labs
@@ -58,7 +58,7 @@ def _add_for_sepsis(records: Records, events: pl.DataFrame) -> None:
 
 
 def records_of(
-    stays: pl.DataFrame, events: pl.DataFrame, about: dict[str, Any], choices: Extraction, variables: Catalog
+    stays: pl.DataFrame, events: pl.DataFrame, about: StagedAbout, choices: Extraction, variables: Catalog
 ) -> Records:
     """Stays have `los_minutes`. Events have minute, known_minute and end, and may have the `name` of their test."""
     outside: Dropped = Counter()

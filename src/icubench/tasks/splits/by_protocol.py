@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from icubench.core.descriptions import DatasetAbout
+
 
 def seeded_hash(seed: int | str, keys: Iterable[object]) -> pl.Series:
     """The same on every machine and version, which the libraries' own hashes do not promise."""
@@ -21,7 +23,7 @@ def _thirds(ranked: pl.DataFrame) -> pl.DataFrame:
     return ranked.with_columns(split=split, rank=rank)
 
 
-def by_time(stays: pl.DataFrame, seed: int, about: dict[str, Any]) -> tuple[pl.DataFrame, dict[str, Any]]:
+def by_time(stays: pl.DataFrame, seed: int, about: DatasetAbout) -> tuple[pl.DataFrame, dict[str, Any]]:
     """All the dataset's patients are divided, so that no outcome moves a boundary and all tasks share one split."""
     patients = stays.group_by("patient_id").agg(pl.col("admitted").min())
     patients = patients.with_columns(seeded_hash(seed, patients["patient_id"])).sort("admitted", "hash", "patient_id")
