@@ -1,93 +1,73 @@
-"""Run config/challenges.yaml and config/hospitals.yaml, and rewrite their scores in the manual and the README."""
+"""Run the configs that have published scores, and rewrite their rows of the README's table."""
 
 import argparse
+import re
+import shutil
 import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 import icubench  # noqa: F401  (turns telemetry off before any library is imported)
 from benchmarks.challenges import on_own_files
-from benchmarks.harness import configure, markdown, rewrite_block, snakemake
+from benchmarks.harness import configure, snakemake
 from icubench import bundled
 
-MANUAL = bundled.ROOT / "docs/challenges.md"
 README = bundled.ROOT / "README.md"
-SEPSIS = {"task": "sepsis_2019"}
-DEATH = {"task": "mortality_2012"}
-HEADLINES = {  # each published score, with its row in the README
-    0.43: "Sepsis 2019, five folds: utility",
-    0.308: "Trained in hospital A, tested on all of B: utility",
-    0.303: "Trained in hospital B, tested on all of A: utility",
-    0.5353: "Mortality 2012: the lower of sensitivity and precision",
+
+
+@dataclass(frozen=True)
+class Headline:
+    title: str  # the first cell of its row
+    metric: str
+    model: str = "ensemble"
+    test_set: str = "full"
+    where: dict[str, str] = field(default_factory=dict)
+
+
+HEADLINES = {
+    "raindrop": [
+        Headline("2012, Raindrop's five splits: AUROC", "auroc"),
+        Headline("2012, Raindrop's five splits: AUPRC", "auprc"),
+        Headline("The same with GRU-D: AUROC", "auroc", "gru_d"),
+    ],
+    "set_c": [Headline("2012, set a to set c: event 1", "min_se_ppv")],
+    "challenges": [Headline("2019, five folds: utility", "utility", where={"task": "sepsis_2019"})],
+    "hospitals": [
+        Headline("2019, hospital A to B: utility", "utility", test_set="all", where={"dataset": "b"}),
+        Headline("2019, hospital B to A: utility", "utility", test_set="all", where={"dataset": "a"}),
+    ],
 }
 
 
-def _figure(rows: pl.DataFrame, metric: str, **where: object) -> str:
-    found = rows.filter(**where).select(metric, f"{metric}_low", f"{metric}_high").drop_nulls()
-    return "{:.3f} ({:.3f} to {:.3f})".format(*found.row(0)) if len(found) else ""
-
-
-def _all_models(board: pl.DataFrame) -> str:
-    rows = [["Model", "Sees the hour", "2019 utility", "2019 AUROC", "2012 `min_se_ppv`", "2012 AUROC"]]
-    columns = [(SEPSIS, "utility"), (SEPSIS, "auroc"), (DEATH, "min_se_ppv"), (DEATH, "auroc")]
-    for model, sees_hour in (
-        (full := board.filter(test_set="full")).filter(**SEPSIS).select("model", "sees_hour").rows()
-    ):
-        figures = (_figure(full, metric, model=model, **task) for task, metric in columns)
-        rows.append([f"`{model}`", "yes" if sees_hour else "no", *figures])
-    return markdown(rows)
-
-
-def _hospitals(board: pl.DataFrame) -> str:
-    columns = {
-        "A to B, utility": ("a", "b", "all", "utility"),
-        "B to A, utility": ("b", "a", "all", "utility"),
-        "Within A, AUROC": ("a", "a", "full", "auroc"),
-        "Within B, AUROC": ("b", "b", "full", "auroc"),
-    }
-    rows = [["Model", *columns]]
-    board = board.filter(method="supervised")
-    for model in board["model"].unique(maintain_order=True):
-        figures = (
-            _figure(board, metric, model=model, trained_on=origin, dataset=dataset, test_set=test_set)
-            for origin, dataset, test_set, metric in columns.values()
-        )
-        rows.append([f"`{model}`", *figures])
-    return markdown([*rows, ["Published", "0.308", "0.303", "0.812", "0.845"]])
-
-
-def _headlines(published: pl.DataFrame) -> str:
-    rows = [["", "Ours (95% interval)", "Best published", "Comparable?"]]
-    for value, title in HEADLINES.items():
-        row = published.drop_nulls("ours").filter(published=value).row(0, named=True)
-        ours = f"{_figure(published, 'ours', published=value)}, `{row['model']}`"
-        rows.append([title, ours, f"{value:.3f}", row["comparable"][0].upper() + row["comparable"][1:]])
-    return markdown(rows)
-
-
-def rewrite(challenges: Path, hospitals: Path) -> None:
-    boards, published = (
-        [pl.read_csv(results / "tables" / name, infer_schema_length=None) for results in (challenges, hospitals)]
-        for name in ("leaderboard.csv", "published.csv")
-    )
-    rewrite_block(MANUAL, "all models", _all_models(boards[0]))
-    rewrite_block(MANUAL, "hospitals", _hospitals(boards[1]))
-    rewrite_block(README, "challenges", _headlines(pl.concat(published, how="vertical_relaxed")))
+def rewrite(headlines: list[Headline], results: Path) -> None:
+    board = pl.read_csv(results / "leaderboard.csv", infer_schema_length=None)
+    text = README.read_text(encoding="utf-8")
+    for each in headlines:
+        row = board.filter(model=each.model, method="supervised", test_set=each.test_set, **each.where)
+        figures = row.select(each.metric, f"{each.metric}_low", f"{each.metric}_high").row(0)
+        ours = "{:.3f} ({:.3f} to {:.3f})".format(*figures)
+        text = re.sub(rf"(?<=\| {re.escape(each.title)} \| )[^|]*", f"{ours} ", text)
+    README.write_text(text, encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.challenge_scores", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with challenge-2019 and challenge-2012, unpacked")
+    parser.add_argument("data", type=Path, help="the folder with challenge-2019, challenge-2012 and raindrop.csv")
+    parser.add_argument("--only", nargs="+", choices=HEADLINES, default=HEADLINES)
     parser.add_argument("--keep", type=Path, help="a working directory to run in and keep")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [(arguments.keep or Path(scratch)).resolve() / name for name in ("challenges", "hospitals")]
-        for folder in folders:
+        for name in arguments.only:
+            folder = (arguments.keep or Path(scratch)).resolve() / name
             folder.mkdir(parents=True, exist_ok=True)
-            configure(folder, **on_own_files(folder.name, arguments.data.resolve()))
+            if name == "raindrop":
+                shutil.copy(arguments.data / "raindrop.csv", folder)
+            models = sorted({each.model for each in HEADLINES[name]})
+            configure(folder, **on_own_files(name, arguments.data.resolve()) | {"models": models})
             snakemake(folder, "results/leaderboard.csv")
-        rewrite(folders[0] / "results", folders[1] / "results")
+            rewrite(HEADLINES[name], folder / "results")
 
 
 if __name__ == "__main__":

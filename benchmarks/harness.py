@@ -1,7 +1,6 @@
 """Timing, and the cohort that the model benchmarks share."""
 
 import json
-import re
 import sys
 import tempfile
 import time
@@ -21,16 +20,6 @@ Row = dict[str, Any]
 
 def row(work: str, target: str, measured: str, met: bool | None) -> Row:
     return {"work": work, "target": target, "measured": measured, "met": met}
-
-
-def markdown(rows: list[list[str]]) -> str:
-    return "".join(f"| {' | '.join(each)} |\n" for each in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
-
-
-def rewrite_block(page: Path, name: str, text: str) -> None:
-    """What stands between the comments `name` and `end`. Once, or an empty block would match again, to the next."""
-    block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(block.sub(text, page.read_text(encoding="utf-8"), count=1), encoding="utf-8")
 
 
 def best_seconds(action: Callable[[], Any], repeats: int = 3) -> float:

@@ -1,5 +1,5 @@
 # PhysioNet's challenges of 2019 and 2012: 48,336 open stays, about 310 MB, downloaded once and checked.
-# For a copy that you hold, replace `demo: true` with `path: FOLDER, access: open`. docs/challenges.md has the scores.
+# For a copy that you hold, replace `demo: true` with `path: FOLDER, access: open`. The README has the scores.
 datasets:
   - {name: c19, source: challenge_2019, demo: true}
   - {name: c12, source: challenge_2012, demo: true, sets: [a, b]}

@@ -1,5 +1,5 @@
 # What should a new hospital do? Each of the 2019 challenge's two hospitals in turn starts without labels.
-# docs/new-hospital.md explains the curves.
+# docs/splits.md explains the curves.
 datasets:
   - {name: a, source: challenge_2019, demo: true, sets: [A]}
   - {name: b, source: challenge_2019, demo: true, sets: [B]}

@@ -1,4 +1,4 @@
-# LightGBM on each variable's trends, for every variable that the dataset has. docs/challenges.md says how the
+# LightGBM on each variable's trends, for every variable that the dataset has. docs/performance.md says how the
 # settings were chosen.
 kind: lightgbm
 variables: [available]

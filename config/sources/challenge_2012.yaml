@@ -1,4 +1,4 @@
-# The PhysioNet/CinC Challenge 2012: death in hospital, 12,000 stays. docs/challenges.md gives the credit.
+# The PhysioNet/CinC Challenge 2012: death in hospital, 12,000 stays. docs/data.md gives the credit.
 kind: icubench.sources.challenges.challenge_2012.read
 sets: [a, b, c]
 variables: [gcs, ventilation, sao2, tni, hct, chol, sbp_cuff, dbp_cuff, map_cuff, surgical_unit, cardiac_unit]

@@ -1,4 +1,4 @@
-# The PhysioNet/CinC Challenge 2019: sepsis, 40,336 stays of two hospitals. docs/challenges.md gives the credit.
+# The PhysioNet/CinC Challenge 2019: sepsis, 40,336 stays of two hospitals. docs/data.md gives the credit.
 kind: icubench.sources.challenges.challenge_2019.read
 sets: [A, B]
 variables: [etco2, sao2, tni, hct, hours_before_icu, surgical_unit]

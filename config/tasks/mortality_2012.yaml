@@ -23,5 +23,17 @@ published:
     metric: auroc
     value: 0.880
     setting: Raindrop's five splits of all three sets
-    comparable: no; it learnt from over twice as many stays, and was tested on others
-    beside: {split: a to *}
+    comparable: the same stays, perhaps in other shuffles
+    beside: {split: 5 splits in raindrop.*}
+  - by: MTM, as quoted
+    metric: auprc
+    value: 0.586
+    setting: Raindrop's five splits of all three sets
+    comparable: the same stays, perhaps in other shuffles
+    beside: {split: 5 splits in raindrop.*}
+  - by: GRU-D, as ViTST's authors give it
+    metric: auroc
+    value: 0.819
+    setting: Raindrop's five splits of all three sets
+    comparable: the same stays, perhaps in other shuffles
+    beside: {split: 5 splits in raindrop.*, model: gru_d}

@@ -1,4 +1,4 @@
-"""ICU prediction benchmarks as one Snakemake workflow. docs/outputs.md lists the public surface."""
+"""ICU prediction benchmarks as one Snakemake workflow. docs/architecture.md lists the public surface."""
 
 import importlib
 import os

@@ -32,7 +32,7 @@ def built_by(body, **settings):
 
 
 def test_the_manuals_source_gives_labels_and_an_edit_reruns_it():
-    write_files_of("sources.md")
+    write_files_of("data.md")
     Path("config/sources/commas.yaml").write_text("extends: ward_files\nparams: {separator: ','}\n")
     for case in (1, 2):
         rows = [f"{case};{hour};70;0;80;{88.4 * (2 if (case, hour) >= (2, 20) else 1)}" for hour in range(30)]

@@ -74,7 +74,7 @@ def test_the_manuals_query_runs_on_the_stored_events(invented, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     (tmp_path / "results/data").mkdir(parents=True)
     (tmp_path / "results/data/synthetic_mimic").symlink_to(invented.folder)
-    exec(write_files_of("events.md")[0].replace("age > 65", "age > 17"))
+    exec(write_files_of("variables.md")[-1].replace("age > 65", "age > 17"))
     assert "SYNTHETIC ICU" in capsys.readouterr().out
     assert invented.events().schema["variable"] == pl.String
     assert pq.read_metadata(invented.folder / "events/0.parquet").metadata[b"icubench.events"] == b"1"

@@ -22,20 +22,20 @@ def results(tmp_path_factory):
         {"name": "other", "source": "mimic_iv", "synthetic": {"stays": 400, "seed": 1}},
         {"name": "few", "source": "eicu", "synthetic": {"stays": 60}},
     ]
-    project = Project.create(
-        tmp_path_factory.mktemp("site"),
-        datasets=datasets,
-        tasks=["aki", "dos"],
-        models=["logistic_regression", "broken"],
-        evaluation={"importance_stays": 40},
-        transfer=True,
-        day_zero={"models": ["logistic_regression"], "repeats": 1, "first": 200, "adapt": True},
-        report={"title": TITLE, "umap": True, "min_group": 8},
-    )
+    settings = {
+        "datasets": datasets,
+        "tasks": ["aki", "dos"],
+        "models": ["logistic_regression", "broken"],
+        "evaluation": {"importance_stays": 40},
+        "transfer": True,
+        "day_zero": {"models": ["logistic_regression"], "repeats": 1, "first": 200, "adapt": True},
+    }
+    project = Project.create(tmp_path_factory.mktemp("site"), **settings, report={"title": TITLE, "min_group": 8})
     project.write("config/models/broken.yaml", "kind: xgboost\nparams: {depth: 1}\ntasks: [aki]\ndatasets: [one]")
     project.run(succeeds=False)
     (project.folder / "config/models/broken.yaml").write_text("kind: prevalence\ntasks: [aki]\ndatasets: [one]")
     shutil.copytree(project.folder / "results/report", project.folder / "results/after_failure")
+    project.configure(**settings, report={"title": TITLE, "min_group": 8, "umap": True})  # which takes a minute
     project.run(also=["papers"])
     return project.folder / "results"
 

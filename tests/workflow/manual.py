@@ -33,13 +33,19 @@ def follow(page, folder):
     return output, set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", logged))
 
 
-def page(name):
-    return (bundled.ROOT / "docs" / f"{name}.md").read_text()
+def page(name, section=""):
+    """A page of the manual, or what stands under one of its headings of the second level."""
+    text = (bundled.ROOT / "docs" / f"{name}.md").read_text()
+    return text.split(f"\n## {section}\n")[1].split("\n## ")[0] if section else text
 
 
-def on_the_demos(name, reference):
-    """A page, with the local copies in place of the downloads."""
-    text = page(name)
+def walkthrough(name):
+    """The steps of a longer study, written as a page is."""
+    return (Path(__file__).parent / "walkthroughs" / f"{name}.md").read_text()
+
+
+def on_the_demos(text, reference):
+    """With the local copies in place of the downloads."""
     for source, folder in (("mimic_iv", "mimic-iv-demo"), ("eicu", "eicu-demo")):
         text = text.replace(f"{source}, demo: true", f"{source}, path: '{reference / 'data' / folder}', access: open")
     return text

@@ -34,7 +34,7 @@ def test_the_wheel_runs_the_default_config_and_a_reinstall_from_git_refits_nothi
     folder.mkdir()
     call("icubench", "init", **active)
     assert "ready to run" in call("icubench", "check", **active)
-    assert "smollm2_135m" in call("icubench", "plan", **active)
+    assert "smollm2_quick" in call("icubench", "plan", **active)
     call("snakemake", "--cores", "2", "results/leaderboard.csv", **active)
 
     board = pl.read_csv(folder / "results/leaderboard.csv")
@@ -55,7 +55,7 @@ def test_the_wheel_runs_the_default_config_and_a_reinstall_from_git_refits_nothi
 
 
 def test_as_a_snakemake_module(tmp_path):
-    manual = (bundled.ROOT / "docs/outputs.md").read_text()
+    manual = (bundled.ROOT / "docs/clusters.md").read_text()
     (tmp_path / "Snakefile").write_text(manual.split("```snakemake\n")[1].split("```")[0])
     (tmp_path / "benchmark.yaml").write_text(yaml.safe_dump(CONFIG | {"models": ["prevalence"], "tasks": ["aki"]}))
     call(sys.executable, "-m", "snakemake", "--cores", "2", "results/leaderboard.csv", cwd=tmp_path)

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from icubench import bundled
 from icubench.commands.init import init
 from tests.llm.server import Server
-from tests.workflow.manual import call, follow
+from tests.workflow.manual import call, follow, walkthrough
 
 PAGES = [bundled.ROOT / "README.md", bundled.ROOT / "CONTRIBUTING.md", *sorted((bundled.ROOT / "docs").glob("*.md"))]
 
@@ -39,7 +39,7 @@ def test_the_five_recipes(tmp_path):
         init(each)
     call(made, "snakemake", "-c2", "results/synthetic/synthetic_mimic", "results/synthetic/synthetic_eicu")
     with Server() as server:
-        manual = (bundled.ROOT / "docs/recipes.md").read_text().replace("--cores 32", "--cores 2")
+        manual = walkthrough("recipes").replace("--cores 32", "--cores 2")
         manual = manual.replace("/data/mimiciv/3.1", f"{made}/results/synthetic/synthetic_mimic")
         manual = manual.replace("/data/eicu-crd/2.0", f"{made}/results/synthetic/synthetic_eicu")
         recipes = manual.replace("http://127.0.0.1:8000/v1", server.url).split("\n## ")[1:]

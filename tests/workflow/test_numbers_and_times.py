@@ -1,10 +1,10 @@
-"""The manual's page on numbers and times, followed on the real demos."""
+"""The manual's section on numbers and times, followed on the real demos."""
 
 import polars as pl
 import pytest
 
 from icubench.commands.init import init
-from tests.workflow.manual import follow, on_the_demos
+from tests.workflow.manual import follow, on_the_demos, page
 
 pytestmark = pytest.mark.slow
 
@@ -13,7 +13,7 @@ def test_the_manuals_examples(reference, tmp_path):
     init(tmp_path)
     (tmp_path / "config/config.yaml").write_text("bootstrap: 50\nevaluation: {importance_stays: 0}")
     (tmp_path / "config/models/lightgbm.yaml").write_text("extends: lightgbm\nmax_train_rows: 5000")
-    bundled, own = on_the_demos("numbers-and-times", reference).split("## A number")
+    bundled, own = on_the_demos(page("own-tasks", "Numbers and times"), reference).split("### A number")
 
     def scored():
         board = pl.read_csv(tmp_path / "results/leaderboard.csv", infer_schema_length=None)

@@ -1,4 +1,4 @@
-"""The files of docs/own-tasks.md and docs/own-llm-methods.md, from raw tables to the leaderboard."""
+"""The files of docs/own-tasks.md and docs/llms.md, from raw tables to the leaderboard."""
 
 import re
 
@@ -26,7 +26,7 @@ CONFIG = {
 def test_the_manuals_tasks_and_methods_reach_the_leaderboard(tmp_path):
     init(tmp_path)
     with Server() as server:
-        for page in ("own-tasks", "own-llm-methods"):
+        for page in ("own-tasks", "llms"):
             manual = (bundled.ROOT / f"docs/{page}.md").read_text().replace("http://127.0.0.1:8000/v1", server.url)
             for text, name in re.findall(r"```\w+\n(\{?# (\S+\.\w+).*?)```", manual, re.DOTALL):
                 (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from icubench.commands.init import init
-from tests.workflow.manual import follow, on_the_demos, page
+from tests.workflow.manual import call, follow, on_the_demos, page, walkthrough
 from tests.workflow.test_challenges import real_cut
 
 pytestmark = pytest.mark.slow
@@ -15,10 +15,10 @@ pytestmark = pytest.mark.slow
 
 def test_the_whole_example_on_the_real_demos(reference, tmp_path):
     init(tmp_path)
-    text = on_the_demos("your-question", reference)
+    text = on_the_demos(walkthrough("your-question"), reference)
     first, second = text.split("## Labels and predictions")
     assert "pressor_elsewhere on mimic_demo is left out" in follow(first, tmp_path)[0]
-    assert follow(second, tmp_path)[1].isdisjoint({"extract", "resample", "cross_validate", "llm_tiny"})
+    assert follow(second, tmp_path)[1].isdisjoint({"extract", "resample", "fit_fold", "llm_tiny"})
 
     results = tmp_path / "results"
     board = pl.read_csv(results / "leaderboard.csv", infer_schema_length=None)
@@ -59,9 +59,28 @@ def test_the_pages_on_splits_and_on_looking_in(tmp_path):
         ("synthetic_mimic", "all"),
         ("synthetic_mimic+synthetic_eicu", "full"),
     }
-    output = follow(page("looking-in").replace('"aki"', '"aki_cv"').replace("'aki'", "'aki_cv'"), tmp_path)[0]
+    output = follow(page("results", "Looking in").replace('"aki"', '"aki_cv"').replace("'aki'", "'aki_cv'"), tmp_path)[
+        0
+    ]
     assert f"({len(samples.filter(split='train'))}, 580)" in output and "synthetic_mimic" in output
     assert (tmp_path / "config/tasks/my_aki.yaml").exists()
+
+
+def test_a_network_of_ones_own_on_raw_events_gets_the_table_of_repeats(tmp_path):
+    init(tmp_path)
+    follow(page("models").split("### Raw events")[1].split("\n### ")[0], tmp_path)
+    (tmp_path / "config/config.yaml").write_text(
+        "datasets: [{name: one, source: eicu, synthetic: {stays: 300}}]\n"
+        "tasks: [mortality]\n"
+        "models: [prevalence, recent]\n"
+        "split: {kind: folds, k: 2, repeats: 2}\n"
+        "max_epochs: 10\n"
+        "evaluation: {reference: prevalence, importance_stays: 0}\n"
+    )
+    call(tmp_path, "snakemake", "-c2")
+    board = pl.read_csv(tmp_path / "results/leaderboard.csv").filter(test_set="full", model="recent")
+    assert board.select("status", "repeats").row(0) == ("ok", 2) and board["auroc"].item() > 0.6
+    assert "recent" in (tmp_path / "results/report/latex/repeats-mortality-one.tex").read_text()
 
 
 def test_the_tutorial_on_a_cut_of_the_real_stays(reference, tmp_path):

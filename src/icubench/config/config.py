@@ -26,7 +26,7 @@ _FREE = ("params", "overrides")  # keys under which anything may stand
 
 class SmallTestSet(Described):
     draws: int = Field(default=5, ge=1, le=100)
-    """How many draws make up the [small test set](leaderboard.md#the-small-test-set). All but `yaib` merge them."""
+    """How many draws make up the [small test set](results.md#the-small-test-set). All but `yaib` merge them."""
     stays: PositiveInt = 100
     """The test stays in each draw."""
     windows: PositiveInt = 10
@@ -35,7 +35,7 @@ class SmallTestSet(Described):
 
 class DayZero(Described):
     models: list[Name] = []
-    """The fitted models that get a [day-zero curve](new-hospital.md)."""
+    """The fitted models that get a [day-zero curve](splits.md#a-new-hospital)."""
     repeats: int = Field(default=3, ge=1, le=100)
     """How often each of its fits is made, each time on other stays."""
     first: int = Field(default=25, ge=5)
@@ -48,7 +48,7 @@ class DayZero(Described):
 
 class Recalibrate(Described):
     models: list[Name] = []
-    """The models whose rows get a [recalibrated row](new-hospital.md#recalibrating-a-method)."""
+    """The models whose rows get a [recalibrated row](splits.md#recalibration)."""
     samples: int = Field(default=1000, ge=2)
     """How many validation samples that takes."""
 

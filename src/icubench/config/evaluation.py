@@ -15,7 +15,7 @@ ReportedMetric = Literal[
 
 class Measures(Described):
     subgroups: tuple[str, ...] = ("sex", "age")
-    """The columns of `stays` whose groups get [their own figures](reporting.md#subgroups), such as `race` or `unit`."""
+    """The columns of `stays` whose groups get [their own figures](results.md#subgroups), such as `race` or `unit`."""
     specificity: float = Field(default=0.9, gt=0, lt=1)
     """The specificity at which `sensitivity_at_specificity` is given."""
     alarm_rate: float = Field(default=0.1, gt=0, lt=1)
@@ -26,4 +26,4 @@ class Evaluation(Measures):
     reference: Name | None = None
     """The model from which a [table of repeated splits](splits.md#repeated-splits) gives each difference."""
     importance_stays: NonNegativeInt = 300
-    """How many test stays lie behind each model's [importance of variables](reporting.md#importance). 0 omits it."""
+    """How many test stays lie behind each model's [importance of variables](results.md#importance). 0 omits it."""

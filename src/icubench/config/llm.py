@@ -269,4 +269,4 @@ class LlmSettings(Described):
     vllm_command: Annotated[list[str], Field(min_length=1)] | None = None
     """The command that starts vLLM, if you have your own installation."""
     viewer_cases: PositiveInt = 100
-    """How many cases of each task and dataset the [case viewer](study.md) shows."""
+    """How many cases of each task and dataset the [case viewer](papers.md#the-case-viewer) shows."""

@@ -1,4 +1,4 @@
-"""The events table, in which every source ends: its names, and how it is stored. docs/events.md describes it."""
+"""The events table, in which every source ends: its names, and how it is stored. docs/variables.md has it."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Compares what an explanation says about the patient with what the model was shown. docs/study.md has its limits.
+"""Compares what an explanation says about the patient with what the model was shown. docs/papers.md has its limits.
 
 It errs towards the model: a claim stands if any shown value, or their mean, bears it out.
 """

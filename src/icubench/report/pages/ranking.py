@@ -31,6 +31,8 @@ def _ranked(rows: pl.DataFrame) -> pl.DataFrame:
 def _lead(best: Row, second: Row) -> str:
     if second["vs_best"] is None:
         return f"{best['name']} leads {second['name']}."
+    if second["vs_best"] == 0:
+        return f"{best['name']} and {second['name']} have the same score."
     sign = 1 if best["ranked_by"] in LOWER_IS_BETTER else -1
     lead = f"{best['name']} leads {second['name']} by {abs(second['vs_best']):.3f}"
     if second["vs_best_low"] is None:
