@@ -12,7 +12,7 @@ import yaml
 from benchmarks.harness import Row, configure, cost_of, row, snakemake
 
 NOW = datetime(2026, 12, 1, 8)
-CHARTED = {"hr": (85, "bpm", 15), "map": (80, "mmHg", 15), "resp": (18, "/min", 60), "temp": (37, "C", 240)}
+CHARTED = {"hr": (85.0, "bpm", 15), "map": (80, "mmHg", 15), "resp": (18, "/min", 60), "temp": (37, "C", 240)}
 CHARTED |= {"crea": (1.1, "mg/dL", 720), "lact": (1.6, "mmol/L", 360), "urine": (80, "mL", 60)}
 
 

@@ -149,20 +149,22 @@ def test_one_pack_gives_the_same_risks_through_raw_files_and_each_standard(refer
 @pytest.mark.slow
 def test_hospitals_of_the_eicu_demo_end_in_one_forest_plot(reference, tmp_path):
     demo = {"source": "eicu", "path": str(reference / "data/eicu-demo"), "access": "open"}
-    hospitals = pl.read_csv(reference / "data/eicu-demo/patient.csv.gz", infer_schema=False)["hospitalid"]
-    largest = hospitals.value_counts().sort("count", "hospitalid", descending=True)["hospitalid"][:3].to_list()
+    hospitals = ["245", "122", "429"]  # the demo has ten patients of each, and most of these have an injury
+    exact = {"enabled": False, "min_group": 1}
 
     def site(name, where, files, model):
         files = files | {"tasks/aki": {"extends": "aki", "where": where}}
-        return Site(tmp_path / name, files, datasets=[demo | {"name": name}], tasks=["aki"], models=[model])
+        return Site(
+            tmp_path / name, files, datasets=[demo | {"name": name}], tasks=["aki"], models=[model], report=exact
+        )
 
     kidney = {"models/kidney": {"extends": "lightgbm_extra", "variables": ["hr", "map", "crea", "urine", "weight"]}}
-    home = site("home", f"hospital not in ({', '.join(map(repr, largest))})", kidney, "kidney").build()
+    home = site("home", f"hospital not in ({', '.join(map(repr, hospitals))})", kidney, "kidney").build()
     files = pretrained(home.pack("kidney", "aki", "home"), accept_missing=True)
-    summaries = [site(f"h{each}", f"hospital = '{each}'", files, "theirs").summary() for each in largest]
+    summaries = [site(f"h{each}", f"hospital = '{each}'", files, "theirs").summary() for each in hospitals]
     combine(summaries, tmp_path / "combined")
     rows = pl.read_csv(tmp_path / "combined/combined.csv").filter(method="pretrained", metric="auroc")
-    assert rows["site"].to_list() == [*(f"h{each}" for each in largest), "pooled"]
+    assert rows["site"].to_list() == [*(f"h{each}" for each in hospitals), "pooled"]
     assert rows["value"][:3].min() < rows["value"][3] < rows["value"][:3].max()
     drawn = (tmp_path / "combined/figures/auroc-aki-theirs-pretrained.svg").read_text()
     assert all(name in drawn for name in (*rows["site"][:3], "Prediction interval"))
@@ -173,6 +175,7 @@ def test_a_summary_of_few_restricted_patients_holds_no_figure(packed, tmp_path):
     dataset = EXPORT | {"name": "small", "access": "restricted"}
     text = Site(tmp_path, files, datasets=[dataset], tasks=["aki"], models=["theirs"]).summary().read_text()
     assert [(each["counts"], each["metrics"]) for each in json.loads(text)["results"]] == [({}, {})] * 2
+    assert "gave no figures" in combine([tmp_path / "results/summary.json"], tmp_path / "combined")
     assert "SYN1" not in text and str(tmp_path) not in text
 
 

@@ -17,6 +17,7 @@ from icubench.config.llm_catalog import method_names
 from icubench.inputs.cohort import Cohort
 from icubench.methods.fitted import FittedModel
 from icubench.predictions import read_predictions
+from icubench.run.receipts import Receipt
 from icubench.study.rendering import record_of
 from icubench.study.storage import load_ratings, load_study
 from tests.llm.test_client import stored as cached
@@ -87,3 +88,10 @@ def test_a_stored_study_keeps_its_cases_and_ratings(version):
     assert [record_of(case.record, study.corrected)["corrected"] for case in study.cases] == [version == "v2"]
     given = {(rating.condition, rating.efficiency, rating.comment) for rating in ratings}
     assert given == {("A", 4, ""), ("B", 4, "Zweifel: früh")}
+
+
+def test_a_receipt_of_version_1_opens(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(STORED.parent / "v2/receipts", "results/receipts/sofa")
+    receipt = Receipt.load("sofa/one")
+    assert (receipt.key, receipt.warnings, receipt.needs) == ("9911ad0ffbab7f23", ["a warning"], [])

@@ -325,7 +325,7 @@ def page():
     def opened():  # Playwright runs an event loop, so it must start after any job has run
         with sync_playwright() as playwright:
             tab, faults = playwright.chromium.launch(executable_path=chromium).new_page(), []
-            tab.set_default_timeout(180_000)  # other tests may be using the cores
+            tab.set_default_timeout(60_000)  # other tests may be using the cores
             tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
             tab.on("pageerror", lambda error: faults.append(error))
             inside = ("file:", "data:", "http://127.0.0.1:")
@@ -346,8 +346,11 @@ def test_a_case_opens_in_a_browser(answered, page):
         assert 0 < wrong.count() == wrong.filter(has_text="✗").count() < tab.locator("tr.case").count()
         second = wrong.locator("a").nth(1).get_attribute("href")
         wrong.locator("a").first.click()
-        tab.get_by_text("Next wrong answer").first.click()
-        tab.wait_for_url(f"**/{second}")
+        answer = tab.locator("details.card", has=tab.get_by_text("mine, hybrid", exact=True))
+        answer.get_by_text("mine, hybrid", exact=True).click()
+        answer.get_by_text("Next wrong answer").click()
+        tab.wait_for_url(f"**/{second}#*")
+        answer.get_by_text("Call 1: reading").first.wait_for()  # the same method stays open
         tab.get_by_text("Previous case").click()
         tab.wait_for_url(f"**/{int(second.split('.')[0]) - 1}.html")
         tab.get_by_text("mine, hybrid", exact=True).click()

@@ -112,7 +112,7 @@ def phone():
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
             page, faults, inside = browser.new_page(viewport={"width": width, "height": 800}), [], folder.as_uri()
-            page.set_default_timeout(180_000)  # other tests may be using the cores
+            page.set_default_timeout(60_000)  # other tests may be using the cores
             page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
             page.on("pageerror", lambda error: faults.append(error))
             page.on("request", lambda request: None if request.url.startswith(inside) else faults.append(request))

@@ -110,7 +110,7 @@ def test_a_tasks_page_gives_the_figures_of_the_tables(run, site, phone):
 def test_each_figure_names_its_dataset_and_its_models(site):
     texts = {path.stem: " ".join(ElementTree.parse(path).getroot().itertext()) for path in (site / "figures").iterdir()}
     wanted = {"decision-curve-aki-demo", "scores-aki-demo-small", "importance-aki-demo", "flow-dos-demo", "throughput"}
-    assert wanted | {"pulse_figure27", "pulse_figure28", "roc-aki-ward"} <= set(texts)
+    assert wanted | {"pulse_figure27", "pulse_figure28", "calibration-aki-ward"} <= set(texts)
     for name, text in texts.items():
         assert re.search("demo|ward", text) and (name.startswith("flow") or re.search("lightgbm|_llm_", text)), name
     assert "_llm_" in texts["decision-curve-aki-demo-small"] and "agent" in texts["decision-curve-dos-demo"]

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -40,8 +41,11 @@ def test_the_whole_example_on_the_real_demos(reference, tmp_path):
         pl.read_parquet(data / "stays.parquet"), on="stay_id"
     )
     assert samples["age"].min() >= 65 and samples.select("hospital", "fold").unique()["hospital"].is_unique().all()
-    theirs = pl.read_parquet(tmp_path / "theirs.parquet").drop("patient_id").join(samples, on=["stay_id", "hour"])
-    expected = roc_auc_score(theirs["label"], theirs["probability"])
+    labels = pl.read_parquet(data / "pressor/samples.parquet")
+    theirs = pl.read_parquet(tmp_path / "theirs.parquet").drop("patient_id").join(labels, on=["stay_id", "hour"])
+    folds = theirs.partition_by("fold")  # only samples of one fold are ranked against each other
+    pairs = [fold["label"].sum() * (len(fold) - fold["label"].sum()) for fold in folds]
+    expected = np.average([roc_auc_score(fold["label"], fold["probability"]) for fold in folds], weights=pairs)
     assert full.filter(model="theirs")["auroc"].item() == pytest.approx(expected, abs=1e-6)
     assert '"gcs"' in (results / "folds/bedside/pressor/eicu_demo/0/model.json").read_text()
 
@@ -59,9 +63,8 @@ def test_the_pages_on_splits_and_on_looking_in(tmp_path):
         ("synthetic_mimic", "all"),
         ("synthetic_mimic+synthetic_eicu", "full"),
     }
-    output = follow(page("results", "Looking in").replace('"aki"', '"aki_cv"').replace("'aki'", "'aki_cv'"), tmp_path)[
-        0
-    ]
+    looking_in = page("results", "Looking in").replace('"aki"', '"aki_cv"').replace("'aki'", "'aki_cv'")
+    output = follow(looking_in, tmp_path)[0]
     assert f"({len(samples.filter(split='train'))}, 580)" in output and "synthetic_mimic" in output
     assert (tmp_path / "config/tasks/my_aki.yaml").exists()
 

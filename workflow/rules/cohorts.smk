@@ -1,7 +1,3 @@
-def is_dos(task):
-    return plan.tasks[task].kind == "dos"
-
-
 job = Stage(plan.data.cohort)
 
 

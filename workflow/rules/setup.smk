@@ -1,4 +1,4 @@
-"""Plans the run, and joins its jobs' records to Snakemake. The other files hold one stage each."""
+# Plans the run, and joins its jobs' records to Snakemake. The other files hold one stage each.
 
 import inspect
 import sys
@@ -27,8 +27,8 @@ session.export_places(DeploymentMethod.CONDA in workflow.deployment_settings.dep
 
 # The command holds no path, so moving or reinstalling the code reruns nothing.
 COMMAND = 'POLARS_MAX_THREADS={threads} PYTHONPATH="$ICUBENCH_PATH" "$ICUBENCH_PYTHON" -P "$ICUBENCH_RUN_JOB"'
-RUN = COMMAND + " {input.job:q} {threads} > {log:q} 2>&1"
-RUN_ALOUD = COMMAND + " {input.job:q} {threads} 2>&1 | tee {log:q}"
+RUN = " ".join([COMMAND, "{input.job:q} {threads} > {log:q} 2>&1"])
+RUN_ALOUD = " ".join([COMMAND, "{input.job:q} {threads} 2>&1 | tee {log:q}"])
 REUSING = "".join(f"{name}={value} " for name, value in REUSE_MEMORY.items())
 
 
@@ -82,6 +82,10 @@ class Stage:
     def mem_mb(self, wildcards, threads, attempt):
         needs = self.job(wildcards).resources
         return attempt * (needs.mem_mb + threads * needs.mem_mb_per_thread)
+
+
+def is_dos(task):
+    return plan.tasks[task].kind == "dos"
 
 
 def names_of(jobs):

@@ -11,7 +11,7 @@ import numpy as np
 from icubench.core.errors import InputError
 from icubench.core.files import read_json
 from icubench.core.schemas import HORIZON
-from icubench.evaluation.intervals import FEW_CASES, estimate, is_few, simultaneous_margins
+from icubench.evaluation.intervals import estimate, is_few, simultaneous_margins
 from icubench.evaluation.results import ENTRY, Result
 from icubench.specs.evaluation import Curve
 
@@ -78,7 +78,7 @@ def rank(members: list[Result]) -> None:
         member.row |= _simultaneous("vs_best", members, margins, place, 0)
         if is_few(member.cases):
             whole = "the test set" if member.planned.type == "number" else "a class"
-            member.add_note(f"no leader: {whole} has fewer than {FEW_CASES} test patients")
+            member.add_note(f"no leader: {whole} has too few test patients")
         wanted = {"trained_on": member.row["trained_on"], "model": member.planned.baseline, "method": "supervised"}
         for baseline in (other for other in members if other.fields(ENTRY) == wanted):
             member.row |= _difference("vs_baseline", member, baseline, metric)

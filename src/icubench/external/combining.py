@@ -149,5 +149,9 @@ def combine(summaries: Sequence[Path], out: Path) -> str:
         write_pages([page], "External validation", NOTICE, [], Path(scratch))
         write_csv(Path(scratch, TABLE), table.with_columns(pl.col(pl.Float64).round(6)))
         shutil.copytree(scratch, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    sites = len({each.site for results in by_file.values() for each in results})
-    return f"Combined {sites} sites in {out / TABLE}. Open {out / 'index.html'}."
+    sites = {each.site for results in by_file.values() for each in results}
+    with_figures = set(table["site"]) - {POOLED}
+    message = f"Combined {len(with_figures)} sites in {out / TABLE}. Open {out / 'index.html'}."
+    if left_out := sorted(sites - with_figures):
+        message += f" These gave no figures, and that page says why: {', '.join(left_out)}."
+    return message

@@ -182,7 +182,7 @@ def fit(
     score = best.score("auroc")
     notes = list(best.model.notes)
     if len(rows) < len(train):
-        notes.append("fitted on a random part of the training samples; 'max_train_rows' sets how many")
+        notes.append("fitted on a random part of the training samples, as 'max_train_rows' asks")
     if train.follow_up and not train.follow_up.reaches(recipe.horizons[-1]):
         notes.append("no training stay was followed up to the last horizon, so its risks are too low")
 

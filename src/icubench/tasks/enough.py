@@ -19,7 +19,9 @@ def require_enough(out: Path, conditions: list[str]) -> None:
     remedies = REMEDIES | dict.fromkeys(conditions, "Correct or widen the condition, or limit the task's 'datasets'.")
     losses = steps.filter(pl.col("step").is_in(list(remedies)), pl.col("before") > 2 * pl.col("stays"))
     for step, kept, before in losses.sort(pl.col("stays") - pl.col("before")).rows():
-        if not can_be_split or (step not in conditions and before - kept > _MOST_LOST * before):
+        if step in conditions and kept:
+            continue  # a cohort that is too small to train on can still validate a model from elsewhere
+        if not can_be_split or before - kept > _MOST_LOST * before:
             raise InputError(
                 f"{out.name} on {out.parent.name} has too few stays to train and test on: the step '{step}' keeps "
                 f"{kept:,} of {before:,}. {remedies[step]}"
