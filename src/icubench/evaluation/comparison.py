@@ -68,10 +68,10 @@ def rank(members: list[Result]) -> None:
     by_order = metric in ("auroc", "auprc")
     rivals = [each for each in members if not (by_order and each.row["method"].endswith("recalibrated"))]
     for place, member in enumerate(members):
-        higher, lower = (leader, place)[::sign]
+        higher, lower = (leader, place) if sign > 0 else (place, leader)
         if _is_above_zero(_simultaneous("gap", members, margins, higher, lower)["gap_low"]):
             leader = place
-            tier = tier + 1
+            tier += 1
         better = sum(sign * (other.row[metric] - member.row[metric]) > 1e-9 for other in rivals)
         member.row |= {"ranked_by": metric, "rank": better + 1, "tier": tier}
         member.row |= {f"score{end}": member.row.get(metric + end) for end in ("", "_low", "_high")}
@@ -100,8 +100,7 @@ def paired_differences(members: list[Result]) -> list[Row]:
 
 def over_repeats(members: list[Result], reference: str | None) -> list[Row]:
     """Each metric's mean and spread, and its difference from that of the `reference` model, or else of the leader."""
-    local = (each for each in members if each.row["model"] == reference)
-    other = next(local, members[0])
+    other = next((each for each in members if each.row["model"] == reference), members[0])
     return [
         each.fields()
         | {"metric": metric, "mean": each.row[metric], "sd": spread, "fits": each.detail["fits"]}

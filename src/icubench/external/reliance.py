@@ -1,5 +1,6 @@
 """What a model's output owes to each variable, found by changing that variable below the model's own features."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,7 +77,7 @@ def _shares(changes: dict[str, np.ndarray]) -> dict[str, float]:
 
 
 def _some(samples: HourlySamples) -> HourlySamples:
-    return samples.take(np.arange(0, len(samples), -(-len(samples) // MOST_SAMPLES)))
+    return samples.take(np.arange(0, len(samples), math.ceil(len(samples) / MOST_SAMPLES)))
 
 
 def at_home(fitted: FittedModel, samples: HourlySamples) -> dict[str, float]:
