@@ -81,4 +81,6 @@ def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
     default = work / "default"
     seconds = snakemake(default, TARGET).seconds
     yield row("The default run", "2 minutes", f"{seconds:.0f} s", seconds <= 120)
+    chain, total = longest_chain(default)
+    yield row("Its longest chain of jobs", "", f"{chain:.0f} s of {total:.0f} s in all jobs", None)
     yield nothing_to_do(default, work / "empty")
