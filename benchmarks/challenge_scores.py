@@ -33,7 +33,7 @@ HEADLINES = {
         Headline("The same with GRU-D: AUROC", "auroc", "gru_d"),
     ],
     "set_c": [Headline("2012, set a to set c: event 1", "min_se_ppv")],
-    "challenges": [Headline("2019, five folds: utility", "utility", where={"task": "sepsis_2019"})],
+    "sepsis_2019": [Headline("2019, five folds, dealt twice: utility", "utility")],
     "hospitals": [
         Headline("2019, hospital A to B: utility", "utility", test_set="all", where={"dataset": "b"}),
         Headline("2019, hospital B to A: utility", "utility", test_set="all", where={"dataset": "a"}),
@@ -41,33 +41,41 @@ HEADLINES = {
 }
 
 
-def rewrite(headlines: list[Headline], results: Path) -> None:
-    board = pl.read_csv(results / "leaderboard.csv", infer_schema_length=None)
-    text = README.read_text(encoding="utf-8")
-    for each in headlines:
+def scores(name: str, data: Path, folder: Path) -> dict[str, str]:
+    """The config's cells of the table, by their titles."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if name == "raindrop":
+        shutil.copy(data / "raindrop.csv", folder)
+    configure(folder, **on_own_files(name, data))
+    snakemake(folder, "results/leaderboard.csv")
+    board = pl.read_csv(folder / "results/leaderboard.csv", infer_schema_length=None)
+    cells = {}
+    for each in HEADLINES[name]:
         row = board.filter(model=each.model, method="supervised", test_set=each.test_set, **each.where)
         figures = row.select(each.metric, f"{each.metric}_low", f"{each.metric}_high").row(0)
-        ours = "{:.3f} ({:.3f} to {:.3f})".format(*figures)
-        text = re.sub(rf"(?<=\| {re.escape(each.title)} \| )[^|]*", f"{ours} ", text)
+        cells[each.title] = "{:.3f} ({:.3f} to {:.3f})".format(*figures)
+    return cells
+
+
+def rewrite(cells: dict[str, str]) -> None:
+    text = README.read_text(encoding="utf-8")
+    for title, ours in cells.items():
+        text, rows = re.subn(rf"(?<=\| {re.escape(title)} \| )[^|]*", f"{ours} ", text)
+        if rows != 1:
+            raise SystemExit(f"error: {README} has no row '{title}'. Its score is {ours}.")
     README.write_text(text, encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.challenge_scores", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with challenge-2019, challenge-2012 and raindrop.csv")
-    parser.add_argument("--only", nargs="+", choices=HEADLINES, default=HEADLINES)
-    parser.add_argument("--keep", type=Path, help="a working directory to run in and keep")
+    parser.add_argument("--keep", type=Path, help="a folder to run in and keep. What is stale there runs again")
     arguments = parser.parse_args()
+    cells: dict[str, str] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.only:
-            folder = (arguments.keep or Path(scratch)).resolve() / name
-            folder.mkdir(parents=True, exist_ok=True)
-            if name == "raindrop":
-                shutil.copy(arguments.data / "raindrop.csv", folder)
-            models = sorted({each.model for each in HEADLINES[name]})
-            configure(folder, **on_own_files(name, arguments.data.resolve()) | {"models": models})
-            snakemake(folder, "results/leaderboard.csv")
-            rewrite(HEADLINES[name], folder / "results")
+        for name in HEADLINES:
+            cells |= scores(name, arguments.data.resolve(), (arguments.keep or Path(scratch)).resolve() / name)
+    rewrite(cells)  # all at once, so that the table is of one version of the code
 
 
 if __name__ == "__main__":

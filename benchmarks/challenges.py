@@ -1,4 +1,4 @@
-"""The 2019 challenge, from its 40,336 raw files to five folds of the best boosted model and of the ensemble."""
+"""The 2019 challenge, from its 40,336 raw files to twice five folds of the best boosted model and of the ensemble."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +9,9 @@ from icubench import bundled
 from icubench.config.reading import read_yaml
 
 _PREDICTIONS = "results/predictions/{}/supervised/sepsis_2019/c19/c19.parquet"
-STEPS = {  # each one's target, and its limit in seconds
-    "The 2019 challenge's raw files to samples": ("results/data/c19/sepsis_2019/samples.parquet", 60),
-    "On to five folds of `lightgbm_extra`, its history included": (_PREDICTIONS.format("lightgbm_extra"), 300),
-    "Five folds of `ensemble`": (_PREDICTIONS.format("ensemble"), 2700),
-}
-MOST_GB = 6
+SECONDS_TO_SAMPLES = 60
+MOST_RATIO = 3
+MOST_GB = 4  # for each of the two jobs that run at once
 
 
 def on_own_files(name: str, data: Path) -> dict[str, Any]:
@@ -26,8 +23,16 @@ def on_own_files(name: str, data: Path) -> dict[str, Any]:
 
 
 def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
-    configure(work, **on_own_files("challenges", data))
-    for title, (target, seconds) in list(STEPS.items())[: None if full else -1]:
-        cost = snakemake(work, target)
-        measured = f"{cost.seconds:.0f} s, {cost.seconds / seconds:.2f} of the target; {cost.peak_gb:.1f} GB"
-        yield row(title, f"{seconds} s; {MOST_GB} GB", measured, cost.seconds <= seconds and cost.peak_gb <= MOST_GB)
+    configure(work, **on_own_files("sepsis_2019", data))
+    samples = snakemake(work, "results/data/c19/sepsis_2019/samples.parquet")
+    measured = f"{samples.seconds:.0f} s; {samples.peak_gb:.1f} GB"
+    yield row("Raw files to samples", f"{SECONDS_TO_SAMPLES} s", measured, samples.seconds <= SECONDS_TO_SAMPLES)
+    trees = snakemake(work, _PREDICTIONS.format("lightgbm_extra"))
+    measured = f"{trees.seconds:.0f} s; {trees.peak_gb:.1f} GB"
+    yield row("Ten fits of `lightgbm_extra`, with its history", "", measured, None)
+    if full:
+        blend = snakemake(work, _PREDICTIONS.format("ensemble"))
+        ratio = blend.seconds / trees.seconds
+        measured = f"{ratio:.1f} times ({blend.seconds:.0f} s); {blend.peak_gb:.1f} GB"
+        is_met = ratio <= MOST_RATIO and blend.peak_gb <= 2 * MOST_GB
+        yield row("Ten fits of `ensemble`", f"{MOST_RATIO} times that; {MOST_GB} GB a job", measured, is_met)

@@ -5,15 +5,15 @@ history: stay
 weights: task
 max_epochs: 30
 params:
-  width: 48
-  blocks: 5
-  dropout: 0.15
+  width: 64
+  blocks: 3
+  dropout: 0.3
   batch_size: 32
   epochs: 30
   patience: 4
   learning_rate: 0.004
-  weight_decay: 0.1
+  weight_decay: 0.3
   decoupled_weight_decay: true
   balance_classes: false
-  averaged_epochs: 1
-  negative_stays: 6000
+  averaged_epochs: 2
+  negative_stays: 4000

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from icubench.core.errors import InputError
 from icubench.core.variables import PULSE, history_name
+from icubench.inputs.encoding import Features
 from icubench.inputs.labelled import Labelled
 from icubench.inputs.summaries import summaries, write_summaries
 from icubench.inputs.trends import trend_columns
@@ -56,10 +57,28 @@ def test_trends_equal_a_plain_loop_over_each_samples_past(toy):
             "mean_4h": carried.tail(4).mean(),
             "sd_8h": carried.tail(8).std(ddof=0),
             "above_mean": seen[-1] - seen.mean() if len(seen) else None,
+            "mean": seen.mean(),
+            "sd": seen.std(ddof=0),
+            "mean_24h": carried.tail(24).mean(),
             "last_change": seen[-1] - seen[-2] if len(seen) > 1 else None,
         }
         found = [ours[at, columns.index(("hr", detail))] for detail in expected]
         np.testing.assert_allclose(found, np.array(list(expected.values()), float), rtol=2e-3, atol=2e-3)
+
+
+def test_lightgbm_sees_the_gaps_that_training_saw_and_no_others(toy):
+    samples = toy.test_set("full")
+    raw = summaries("trends", samples, slice(None))
+    lactate = trend_columns(PULSE).index(("lact", "value"))
+    change = trend_columns(PULSE).index(("hr", "last_change"))
+    trees = fitted_on(toy, TREES).encoder
+    given = Features(samples, trees).matrix()[:, trees.trends.index(change)]
+    assert np.isnan(given).any() and (np.isnan(given) == np.isnan(raw[:, change])).all()
+    # Every training sample has a lactate. LightGBM would read a gap in it as 0, which is no patient's value.
+    filled = trees.filled(np.full(len(trees.trends), np.nan))[trees.trends.index(lactate)]
+    assert filled == pytest.approx(np.median(raw[:, lactate]), abs=0.3)
+    linear = fitted_on(toy, recipe("logistic_regression", {"max_iter": 2}, history="trends")).encoder
+    assert not np.isnan(Features(samples, linear).matrix()).any()
 
 
 @pytest.mark.parametrize("kind", ["stay", "trends"])

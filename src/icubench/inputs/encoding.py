@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -24,6 +24,7 @@ MAX_STATISTICS_ROWS = 250_000
 TREND_STATISTICS_ROWS = 20_000
 LARGE_SPLIT = 200_000
 STANDARD_LIMIT = 10
+OFTEN_MISSING = 0.01  # the share of samples from which trees can learn what a missing trend means
 
 Rows = np.ndarray | slice
 
@@ -45,21 +46,6 @@ def _training_rows(train: HourlySamples) -> tuple[np.ndarray, np.ndarray]:
     return position + (first_row + hours - ends)[np.searchsorted(ends, position, "right")], first_row + hours - 1
 
 
-def _trend_statistics(train: HourlySamples, only_when_measured: bool) -> tuple[list[float], list[float], list[int]]:
-    """Of the columns that vary: their medians, their spreads, and their places."""
-    rows = summaries("trends", train, np.arange(0, len(train), -(-len(train) // TREND_STATISTICS_ROWS)))
-    table = pl.DataFrame(rows.astype(np.float32), orient="row", nan_to_null=True).fill_nan(None)
-    each = pl.all()
-    median = table.select(each.median().fill_null(0)).to_numpy()[0]
-    # Outliers would set a standard deviation, and a count that is mostly 0 has no range between its quantiles.
-    spread = table.select((each - each.median()).abs().mean().fill_null(0)).to_numpy()[0]
-    is_allowed = np.ones(len(spread), bool)
-    if only_when_measured:
-        is_allowed = np.array([detail.startswith(OF_MEASURING) for _, detail in trend_columns(train.variables)])
-    kept = np.flatnonzero(is_allowed & ((spread > 0) | (np.arange(len(spread)) == is_allowed.argmax())))
-    return median[kept].tolist(), np.maximum(spread[kept], 1e-6).tolist(), kept.tolist()
-
-
 @dataclass(frozen=True)
 class Encoder:
     window_hours: int  # 0 for MIMIC-DOS
@@ -71,16 +57,37 @@ class Encoder:
     variables: tuple[str, ...] = PULSE  # a stored model of format 1 names none
     trends: list[int] | None = None  # the trend columns that it keeps. The statistics above are then theirs
     reads_events: bool = False
+    left_missing: list[int] = field(default_factory=list)  # the columns that are not filled
 
     @classmethod
-    def fit(cls, train: Samples, history: int | str | None) -> Self:
+    def _of_trends(cls, train: HourlySamples, only_when_measured: bool, takes_missing: bool) -> Self:
+        """It keeps the columns that vary. A gap that training hardly saw is filled, or trees would read it as 0."""
+        rows = summaries("trends", train, np.arange(0, len(train), -(-len(train) // TREND_STATISTICS_ROWS)))
+        table = pl.DataFrame(rows.astype(np.float32), orient="row", nan_to_null=True).fill_nan(None)
+        each = pl.all()
+        median = table.select(each.median().fill_null(0)).to_numpy()[0]
+        # Outliers would set a standard deviation, and a count that is mostly 0 has no range between its quantiles.
+        spread = table.select((each - each.median()).abs().mean().fill_null(0)).to_numpy()[0]
+        is_allowed = np.ones(len(spread), bool)
+        if only_when_measured:
+            is_allowed = np.array([detail.startswith(OF_MEASURING) for _, detail in trend_columns(train.variables)])
+        kept = np.flatnonzero(is_allowed & ((spread > 0) | (np.arange(len(spread)) == is_allowed.argmax())))
+        centres = median[kept].tolist()
+        spreads = np.maximum(spread[kept], 1e-6).tolist()
+        encoder = cls(train.window_hours, False, centres, centres, spreads, [], train.variables, kept.tolist())
+        if not takes_missing:
+            return encoder
+        is_often_missing = np.isnan(rows[:, kept]).mean(0) >= OFTEN_MISSING
+        return replace(encoder, left_missing=np.flatnonzero(is_often_missing).tolist())
+
+    @classmethod
+    def fit(cls, train: Samples, history: int | str | None, takes_missing: bool = False) -> Self:
         if isinstance(train, DosSamples):
             medians = train.facts.select(pl.col(DOS_NUMBERS).median().fill_null(0)).row(0)
             rhythms = train.facts["rhythm_recent_6h"].drop_nulls().unique().sort().to_list()
             return cls(0, False, list(medians), [], [], rhythms)
         if history in ("trends", "missingness"):
-            centres, spreads, kept = _trend_statistics(train, only_when_measured=history == "missingness")
-            return cls(train.window_hours, False, centres, centres, spreads, [], train.variables, kept)
+            return cls._of_trends(train, history == "missingness", takes_missing)
         rows, last_rows = _training_rows(train)
         (values, missing) = train.arrays.take(rows)
         (last_values, _) = train.arrays.take(last_rows)
@@ -132,7 +139,9 @@ class Encoder:
         return "stay" if self.whole_stay else f"{self.window_hours or 1} h"
 
     def filled(self, values: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(values), np.array(self.fill, np.float32), values)
+        fill = np.array(self.fill, np.float32)
+        fill[self.left_missing] = np.nan
+        return np.where(np.isnan(values), fill, values)
 
     def channels(self, values: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """Standardised values, then missing flags, as [..., channel]."""
@@ -156,7 +165,7 @@ class Features:
         return [f"{variable}:{detail}" for variable, detail in self.encoder.columns]
 
     def matrix(self) -> np.ndarray:
-        """All samples as float32 [sample, column], with nothing missing."""
+        """All samples as float32 [sample, column], with nothing missing unless the kind `takes_missing`."""
         matrix = np.empty((len(self), len(self.encoder.columns)), np.float32)
         for rows, batch in self.batches():
             matrix[rows] = batch

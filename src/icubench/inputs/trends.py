@@ -88,12 +88,27 @@ def _across_variables(stays: Stays) -> Iterator[tuple[str, str, np.ndarray]]:
         yield name, "mean_8h", stays.over(points, np.add, 8) / np.minimum(8, stays.hour + 1)
 
 
+def _courses(stays: Stays, names: list[str]) -> Iterator[Block]:
+    at = list(map(stays.variables.index, names))
+    now = stays.values[at]
+    count = stays.over(stays.measured[at].astype(np.float32), np.add)
+    seen = np.where(stays.measured[at], now, 0).astype(np.float64)
+    mean = stays.over(seen, np.add) / count
+    yield names, "mean", mean
+    yield names, "sd", np.sqrt((stays.over(seen**2, np.add) / count - mean**2).clip(0))
+    hours_known = stays.over((~np.isnan(now)).astype(np.float32), np.add, 24)
+    yield names, "mean_24h", stays.over(np.nan_to_num(now), np.add, 24) / hours_known
+
+
 def _blocks(stays: Stays) -> Iterator[Block]:
+    """A stored model knows its columns by their places, so new ones go at the end."""
+    changing = [name for name in stays.variables if name not in _ONCE]
     yield list(stays.variables), "value", stays.values
-    yield from _of_every_variable(stays, [name for name in stays.variables if name not in _ONCE])
+    yield from _of_every_variable(stays, changing)
     yield from _of_frequent_ones(stays, [name for name in stays.variables if name in _FREQUENT])
     for name, detail, values in _across_variables(stays):
         yield [name], detail, values[None]
+    yield from _courses(stays, changing)
 
 
 def trends(stays: Stays, rows: np.ndarray) -> np.ndarray:

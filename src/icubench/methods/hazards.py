@@ -63,8 +63,9 @@ class ByStep(Model):
         self._unfitted = unfitted
         self.max_train_rows = unfitted.max_train_rows
         self.packages = unfitted.packages
-        self.gives_risks = unfitted.gives_risks
+        self.cannot_overfit = unfitted.cannot_overfit
         self.takes_weights = unfitted.takes_weights
+        self.takes_missing = unfitted.takes_missing
         steps = list(range(self.context.steps))
         groups = [steps[::2], steps[1::2]] if unfitted.reads_only_the_matrix else [[step] for step in steps]
         self.groups = [group for group in groups if group]

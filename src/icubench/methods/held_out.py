@@ -43,8 +43,7 @@ def interval(fitted: FittedModel, held_out: Labelled, output: np.ndarray, train:
         if refit is None or sum(_patients(rows) for _, rows in parts) >= PATIENTS_FOR_INTERVAL:
             break
         left_out = train.take(np.flatnonzero(part_of == part))
-        # A median cannot learn a patient by heart.
-        other = fitted if fitted.model.gives_risks else refit(train.take(np.flatnonzero(part_of != part)), part)
+        other = fitted if fitted.model.cannot_overfit else refit(train.take(np.flatnonzero(part_of != part)), part)
         parts.append((other.predict(left_out.samples), left_out))
     prediction = np.concatenate([own for own, _ in parts])
     labels = np.concatenate([rows.labels for _, rows in parts])
@@ -66,7 +65,7 @@ def calibrations_and_thresholds(
 ) -> ModelAbout:
     """Each hazard is calibrated by itself, so the incidence still cannot fall with the horizon."""
     found: ModelAbout = {"calibrations": []}
-    if not fitted.model.gives_risks:
+    if not fitted.model.cannot_overfit:
         is_seen = train.steps(fitted.horizons).labels.sum(0) > 0
         found["calibrations"] = _calibrations(output, held_out.steps(fitted.horizons), is_seen)
     if not (len(held_out) and len(held_out.at_horizon(fitted.horizons[-1])[0])):

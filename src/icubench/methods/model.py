@@ -56,9 +56,10 @@ class Model(ABC):
     packages: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what `fit` has to say beside the score. They are published, so they hold no counts
     takes_weights = False  # whether `fit` heeds `Features.weights`
+    takes_missing = False  # true to be given NaN for a trend that is not known, in place of its median
     has_warm_start = False  # whether `fit` heeds `start`
     start: Any = None  # a fitted model of the same kind and parameters, to go on from
-    gives_risks = False  # true for a kind so simple that its own fit calibrates it
+    cannot_overfit = False  # true for a kind so simple that it needs no calibration and no held-out patients
     balances_classes = False  # whether `fit` gives both classes the same weight in its loss
     wants_standard_labels = False  # true to be given a number's labels centred and scaled
     reads_only_the_matrix = False  # then one fit serves all intervals of a time to an event, told apart by columns

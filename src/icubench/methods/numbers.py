@@ -28,6 +28,7 @@ class Standardised(Model):
         self.max_train_rows = inner.max_train_rows
         self.packages = inner.packages
         self.takes_weights = inner.takes_weights
+        self.takes_missing = inner.takes_missing
 
     def _anchors(self, features: Features) -> np.ndarray:
         return last_values(features, self.context.variable, self.scaling["median"])

@@ -98,7 +98,7 @@ def _calibration_and_threshold(
             held_out = some
             output = fitted.output(some.samples)
     threshold = choose_threshold(output, held_out, calibration, recipe.metric, training)
-    if best.model.gives_risks or recipe.kind not in KINDS:
+    if best.model.cannot_overfit or recipe.kind not in KINDS:
         return {"calibration": None, "threshold": threshold}
     return {"calibration": asdict(calibration), "threshold": calibration.risk_at(threshold)}
 
@@ -162,7 +162,7 @@ def fit(
     if needed := _lacking(rows):
         return FittedModel(about | {"status": f"too few training cases: {needed}"})
 
-    encoder = (start and start.encoder) or Encoder.fit(train.samples, recipe.history)
+    encoder = (start and start.encoder) or Encoder.fit(train.samples, recipe.history, unfitted.takes_missing)
     logger.info("training on %s; validating on %s; %d columns", _size(rows), _size(val_rows), len(encoder.columns))
     parts = (rows.by_utility(), val_rows.by_utility()) if recipe.utility_weights else (rows, val_rows)
 

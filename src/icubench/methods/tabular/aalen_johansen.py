@@ -13,7 +13,7 @@ from icubench.methods.model import Model
 class AalenJohansen(Model):
     """With censoring weights, the mean hazards multiply out to exactly that estimate."""
 
-    gives_risks = fits_all_steps = True
+    cannot_overfit = fits_all_steps = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         self.hazards = mean_hazards(labels, train.weights)

@@ -15,7 +15,7 @@ from icubench.methods.parameters import check_names
 
 
 class Bedside(Model):
-    gives_risks = True
+    cannot_overfit = True
 
     @property
     def score(self) -> str:

@@ -39,7 +39,7 @@ def _medians(hour: np.ndarray, labels: np.ndarray) -> Smoothed:
 
 
 class Clock(Model):
-    gives_risks = True
+    cannot_overfit = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         seen, number = np.unique(_place(train), return_inverse=True)

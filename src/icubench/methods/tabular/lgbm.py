@@ -64,7 +64,7 @@ def rows_for_bins(rows: int) -> int:
 
 class LightGBM(Model):
     packages = ("lightgbm",)
-    takes_weights = has_warm_start = wants_standard_labels = reads_only_the_matrix = True
+    takes_weights = takes_missing = has_warm_start = wants_standard_labels = reads_only_the_matrix = True
 
     def _settings(self) -> dict[str, Any]:
         known = lgb.basic._ConfigAliases._get_all_param_aliases()

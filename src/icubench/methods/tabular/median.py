@@ -11,7 +11,7 @@ from icubench.methods.numbers import last_values
 
 
 class Median(Model):
-    gives_risks = True
+    cannot_overfit = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         self.median = float(np.median(labels))

@@ -10,7 +10,7 @@ from icubench.methods.model import Model
 
 
 class Prevalence(Model):
-    gives_risks = True
+    cannot_overfit = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
         self.prevalence = float(labels.mean())
