@@ -1,4 +1,5 @@
 # HiRID 1.1.1, raw stage. sources/layout.py explains the keys. The variables' items stand in config/variables/.
+# Hemoglobin is taken to be in g/L, and troponin 24000538 in µg/L. No real row has confirmed that.
 title: HiRID
 stays: general_table
 versions: {33905: 1.1.1}

@@ -1,4 +1,6 @@
 # MIMIC-IV 2.0 to 3.1. sources/layout.py explains the keys. The variables' items stand in config/variables/.
+# The dictionary repeats some tests under further ids, such as creatinine 52546 and lactate 52442. They are not read,
+# since the demo has no row to show what they hold.
 title: MIMIC-IV
 stays: icustays
 about_stays: [patients, admissions, transfers]
