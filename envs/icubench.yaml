@@ -19,7 +19,7 @@ dependencies:
       - scikit-learn==1.9.1
       - skops==0.16.0
       - lightgbm==4.7.0
-      - xgboost-cpu==3.2.0
+      - xgboost-cu13==3.2.0
       - optuna==5.1.0
       - torch==2.14.1
       - safetensors==0.8.0

@@ -7,12 +7,16 @@ import sys
 
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 from torch import nn
 
 from icubench.core import gpus
 from icubench.methods.nets.device import choose_device
 from icubench.methods.nets.gru import Gru
 from icubench.methods.nets.trainer import uses_bfloat16
+from icubench.methods.training import fit
+from icubench.plan.plan import load_plan
+from tests.toy import recipe
 
 
 @pytest.fixture
@@ -69,3 +73,22 @@ def test_networks_share_the_gpus_and_wait_for_an_llm(tmp_path):
         late = subprocess.Popen([sys.executable, "-c", says], stderr=subprocess.PIPE, **options)
         assert b"Waiting for an LLM" in late.stderr.readline()
     assert late.communicate(b"\n")[0] == b"in\n"
+
+
+def test_gpus_in_the_config_reach_xgboost_and_no_other_tree(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for count, device in ((0, None), (1, "cuda")):
+        fits = load_plan(overrides={"gpus": count, "tasks": ["aki"], "models": ["xgboost", "lightgbm"]}).fitted
+        assert fits.recipe("xgboost", "aki", "synthetic_eicu").params.get("device") == device
+        assert fits.fit("xgboost", "aki", "synthetic_eicu").resources.gpus == count
+        assert fits.fit("lightgbm", "aki", "synthetic_eicu").resources.gpus == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*(No visible GPU|Device is changed)")
+def test_xgboost_that_asks_for_a_gpu_learns_as_well_with_or_without_one(toy):
+    test = toy.split("test")
+    scores = []
+    for params in ({}, {"device": "cuda"}):
+        fitted = fit(recipe("xgboost", params | {"n_estimators": 5}), toy.split("train"), toy.split("val"), 1)
+        scores.append(roc_auc_score(test.labels, fitted.predict(test.samples)))
+    assert scores[0] > 0.9 and scores[1] == pytest.approx(scores[0], abs=0.02)

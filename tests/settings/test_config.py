@@ -1,9 +1,9 @@
-import re
 import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from icubench import bundled
 from icubench.config.reading import read_yaml
@@ -108,7 +108,9 @@ def test_every_bundled_model_file_is_valid():
 
 def test_the_conda_environment_holds_the_locked_versions_of_every_dependency():
     project, lock = (tomllib.loads((bundled.ROOT / name).read_text()) for name in ("pyproject.toml", "uv.lock"))
-    needed = {re.match(r"[\w-]+", line)[0] for line in project["project"]["dependencies"] if "!= 'linux'" not in line}
+    in_conda = {"sys_platform": "linux", "python_version": "3.11"}
+    required = map(Requirement, project["project"]["dependencies"])
+    needed = {each.name for each in required if not each.marker or each.marker.evaluate(in_conda)}
     locked = {f"{package['name']}=={package['version']}" for package in lock["package"]}
     pinned = yaml.safe_load((bundled.ROOT / "envs/icubench.yaml").read_text())["dependencies"][-1]["pip"]
     assert {line.split("==")[0] for line in pinned} == {name for name in needed if not name.startswith("snakemake")}

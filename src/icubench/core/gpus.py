@@ -1,4 +1,4 @@
-"""Taking turns on a machine's GPUs. Networks share them; a vLLM server needs them empty, and locks the same file."""
+"""Taking turns on a machine's GPUs. Fits share them; a vLLM server needs them empty, and locks the same file."""
 
 import fcntl
 import hashlib

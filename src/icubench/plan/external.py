@@ -29,7 +29,7 @@ _SEEING_THE_HOUR = ("stay", "trends", "missingness", "events", "its members'")
 # Any other text among a library's settings may be a file to read or write, or a host to train with.
 _TEXT_SETTINGS = {
     *("objective", "metric", "eval_metric", "boosting", "boosting_type", "booster", "tree_method", "grow_policy"),
-    *("data_sample_strategy", "criterion", "max_features", "class_weight", "solver", "penalty", "score"),
+    *("data_sample_strategy", "criterion", "max_features", "class_weight", "solver", "penalty", "score", "device"),
     *("history", "sees", "variables", "type", "variable", "unit"),
 }
 

@@ -145,7 +145,7 @@ class FitPlan(Recipes):
         if tuned:
             weights = sum(base.mem_mb or resources.TUNING_MEM_MB for base in tuned)
             needs = replace(needs, threads=8, mem_mb=needs.mem_mb + weights, minutes=longest)
-        if tuned or (kind == "fit" and self.is_network(model)):
+        if tuned or (kind == "fit" and self.can_use_a_gpu(model)):
             needs = replace(needs, gpus=self._plan.config.gpus)
         return needs
 

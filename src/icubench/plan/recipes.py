@@ -85,6 +85,13 @@ class Recipes:
         imported = {each.partition(".")[0] for each in self._imports(name)}
         return "torch" in imported if model.network is None else model.network
 
+    def _boosts_on_a_gpu(self, name: str) -> bool:
+        model = self.model(name)
+        return bool(self._plan.config.gpus) and model.kind == "xgboost" and model.params.get("device") != "cpu"
+
+    def can_use_a_gpu(self, name: str) -> bool:
+        return self.is_network(name) or any(self._boosts_on_a_gpu(each) for each in self.learners(name))
+
     def _reads_hours(self, name: str) -> bool:
         return self.model(name).is_net or "icubench.methods.nets.network" in self._imports(name)
 
@@ -158,6 +165,8 @@ class Recipes:
         config = self._plan.config
         model = self.model(name)
         params = model.params | ({"module": model.module} if model.module else {})
+        if self._boosts_on_a_gpu(name):
+            params.setdefault("device", "cuda")
         if model.is_tuned_llm:
             params["lookup"] = self.tunings(name)[0].lookup(task, trained_on)
         if model.members:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
+from icubench.core import gpus
 from icubench.core.parallel import Progress
 from icubench.inputs.encoding import BATCH_ROWS, Features
 from icubench.methods.model import Model, predict_in_batches
@@ -59,7 +60,7 @@ def _bins(train: Features, max_bin: int) -> xgb.QuantileDMatrix:
 
 
 class XGBoost(Model):
-    packages = ("xgboost", "xgboost-cpu")
+    packages = ("xgboost", "xgboost-cu13")
     takes_weights = has_warm_start = wants_standard_labels = reads_only_the_matrix = True
 
     def fit(self, train: Features, labels: np.ndarray, val: Features, val_labels: np.ndarray) -> None:
@@ -70,6 +71,8 @@ class XGBoost(Model):
         settings: dict[str, Any] = ours | {"seed": self.context.seed, "nthread": self.context.threads} | self.params
         if self.context.type == "number" and settings["eval_metric"] in _METRICS_OF_CLASSES:  # one file serves all
             settings["eval_metric"] = ours["eval_metric"]
+        if settings.get("device", "cpu") != "cpu":
+            gpus.share_until_exit()
         rounds = settings.pop("n_estimators")
         patience = settings.pop("early_stopping_rounds")
         options = {"nthread": self.context.threads, "max_bin": settings.get("max_bin", 256)}
@@ -85,6 +88,7 @@ class XGBoost(Model):
         else:
             self.booster = boost()
         self.booster.feature_names = train.encoder.names
+        self.booster.set_param({"device": "cpu"})  # where the batches are, and where a loaded model scores
 
     def predict(self, features: Features) -> np.ndarray:
         return predict_in_batches(features, self.booster.inplace_predict)
