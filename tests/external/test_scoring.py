@@ -1,7 +1,9 @@
 """`icubench score` at any past moment is the benchmark's prediction, whatever was charted later."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -95,3 +97,12 @@ def test_each_open_stay_has_a_row_that_says_what_is_unusual(model, tmp_path):
 def test_a_time_that_cannot_be_read_is_explained(model):
     with pytest.raises(InputError, match="is not a date and time"):
         model.score(FOLDER, "01/12/2026")
+
+
+def test_several_threads_get_what_one_gets(model, monkeypatch):
+    monkeypatch.chdir(bundled.ROOT)
+    moments = ["2019-06-25 20:00", "2019-06-26 08:00"]
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda at: model.score(EXPORT["path"], at), moments))
+    assert Path.cwd() == bundled.ROOT and len(together[0])
+    assert_frame_equal(together[1], model.score(FOLDER, moments[1]))

@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from datetime import datetime
@@ -32,6 +33,7 @@ from icubench.inputs.arrays import Arrays
 from icubench.inputs.samples import HourlySamples
 
 _HOUR = pl.col("hour")
+_ONE_AT_A_TIME = threading.Lock()  # since scoring changes the directory and the variables of the whole process
 log = logging.getLogger(__name__)
 
 
@@ -174,7 +176,10 @@ class PackedModel:
         self, export: Path | str, at: datetime | str, source: str = "table", mapping: Path | str | None = None
     ) -> pl.DataFrame:
         """A row for each stay that is open `at` that time. While it runs, the process is in another directory."""
-        moment = _moment(at)
+        with _ONE_AT_A_TIME:
+            return self._score(export, _moment(at), source, mapping)
+
+    def _score(self, export: Path | str, moment: datetime, source: str, mapping: Path | str | None) -> pl.DataFrame:
         if source not in MAPPED:
             raise InputError(f"Open stays are read from {', '.join(MAPPED)}, not '{source}'. {nearest(source, MAPPED)}")
         assert self._fitted.encoder
