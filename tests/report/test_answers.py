@@ -8,6 +8,7 @@ import pytest
 
 from icubench.evaluation.aggregate import write_tables
 from icubench.evaluation.headline import top_rows
+from icubench.evaluation.results import Result
 from icubench.report.blocks import Figure, Table, dollars
 from icubench.report.curves import Curves, between_points
 from icubench.report.flow import cohort_flow
@@ -190,3 +191,10 @@ def test_the_pages_stand_without_a_score(run, tmp_path, has_rows):
     (tmp_path / "data").symlink_to(run.tables.parent / "data")
     inputs = replace(run, min_group=500, tables=run.tables if has_rows else tmp_path / "tables")
     assert not [figure for page in pages(inputs) for figure in blocks(page.sections, Figure)]
+
+
+def test_a_note_with_a_semicolon_stays_one_note():
+    result = Result({"notes": None}, planned=None)
+    for note in ("it stopped early; raise the epochs", "it was thinned"):
+        result.add_note(note)
+    assert result.row["notes"].split("; ") == ["it stopped early, raise the epochs", "it was thinned"]

@@ -6,6 +6,7 @@ from typing import Literal
 TaskType = Literal["binary", "number", "time_to_event"]  # of its label
 IN_WORDS: dict[TaskType, str] = {"binary": "yes or no", "number": "a number", "time_to_event": "a time to an event"}
 FIRST_REPEAT = "first"  # the test set of a repeated split's first repeat
+METRICS_OF_ORDER = ("auroc", "auprc")
 LOWER_IS_BETTER = ("mae",)  # of the metrics that rank
 
 
@@ -42,3 +43,8 @@ MAIN_TEST_SETS = sorted({each.main_test_set for each in (Traits(), *_OF_KINDS.va
 def traits_of(kind: str, task_type: TaskType = "binary") -> Traits:
     traits = _OF_KINDS.get(kind, Traits())
     return replace(traits, metric="mae") if task_type == "number" else traits
+
+
+def ranks_as_its_original(method: str, metric: str) -> bool:
+    """Recalibration keeps the order of the scores, so by some metrics such a row takes no place of its own."""
+    return method.endswith("recalibrated") and metric in METRICS_OF_ORDER

@@ -89,4 +89,5 @@ PREDICTIONS: Columns = {
 # Predictions of a number add these, with a 90% interval, and have no probability and no decision.
 NUMBER_PREDICTIONS: Columns = dict.fromkeys(("prediction", "prediction_low", "prediction_high"), pl.Float64)
 # Those of a time to an event have a row for each horizon. Its `probability` is the cumulative incidence.
+BETWEEN_NOTES = "; "  # in the leaderboard's column `notes`
 HORIZON = "horizon_hours"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from icubench.config.traits import ranks_as_its_original
 from icubench.core.errors import InputError
 from icubench.core.files import read_json
 from icubench.core.schemas import HORIZON
@@ -15,6 +16,7 @@ from icubench.evaluation.intervals import estimate, is_few, simultaneous_margins
 from icubench.evaluation.results import ENTRY, Result
 from icubench.specs.evaluation import Curve
 
+NO_LEADER = "no leader"
 Row = dict[str, Any]
 
 
@@ -64,9 +66,7 @@ def rank(members: list[Result]) -> None:
     sign = members[0].sign
     leader = 0
     tier = 1
-    # Recalibration keeps the order of the scores, so by these metrics such a row takes no place of its own.
-    by_order = metric in ("auroc", "auprc")
-    rivals = [each for each in members if not (by_order and each.row["method"].endswith("recalibrated"))]
+    rivals = [each for each in members if not ranks_as_its_original(each.row["method"], metric)]
     for place, member in enumerate(members):
         higher, lower = (leader, place) if sign > 0 else (place, leader)
         if _is_above_zero(_simultaneous("gap", members, margins, higher, lower)["gap_low"]):
@@ -78,7 +78,7 @@ def rank(members: list[Result]) -> None:
         member.row |= _simultaneous("vs_best", members, margins, place, 0)
         if is_few(member.cases):
             whole = "the test set" if member.planned.type == "number" else "a class"
-            member.add_note(f"no leader: {whole} has too few test patients")
+            member.add_note(f"{NO_LEADER}: {whole} has too few test patients")
         wanted = {"trained_on": member.row["trained_on"], "model": member.planned.baseline, "method": "supervised"}
         for baseline in (other for other in members if other.fields(ENTRY) == wanted):
             member.row |= _difference("vs_baseline", member, baseline, metric)

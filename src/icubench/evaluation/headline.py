@@ -4,10 +4,10 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
-from icubench.config.traits import FIRST_REPEAT, MAIN_TEST_SETS
+from icubench.config.traits import FIRST_REPEAT, MAIN_TEST_SETS, ranks_as_its_original
 from icubench.core import paths
 from icubench.core.files import write_text
-from icubench.core.schemas import HORIZON
+from icubench.core.schemas import BETWEEN_NOTES, HORIZON
 
 TOP = 3
 MOST_WARNINGS = 10
@@ -75,16 +75,16 @@ def published_rows(published: Path) -> list[str]:
     return [*_aligned([heading, *table]), f"{published} says how far each is comparable.", ""] if table else []
 
 
-def _takes_a_place(row: Row) -> bool:
-    """Recalibration keeps the order of the scores, so by these metrics such a row only repeats its original."""
-    return not (row["method"].endswith("recalibrated") and row["ranked_by"] in ("auroc", "auprc"))
+def _notes(row: Row) -> list[str]:
+    return row["notes"].split(BETWEEN_NOTES) if row["notes"] else []
 
 
 def _compared(rows: list[Row]) -> list[list[Row]]:
     """The rows of each main test set, and of each other one that has a method which those before it lack."""
     cells = defaultdict(list)
-    for row in filter(_takes_a_place, rows):
-        cells[row["task"], row["dataset"], row["test_set"]].append(row)
+    for row in rows:
+        if not ranks_as_its_original(row["method"], row["ranked_by"]):
+            cells[row["task"], row["dataset"], row["test_set"]].append(row)
     shown: dict[tuple[str, str], set[tuple[str, ...]]] = defaultdict(set)
     kept = set()
     for name in (*MAIN_TEST_SETS, FIRST_REPEAT, "small"):
@@ -113,10 +113,10 @@ def _table(members: list[Row], earlier: set[tuple[str | None, ...]]) -> list[str
         if place < TOP or row is new.get(row["model"]) or row["status"].startswith("failed")
     ]
     has_leader = bool(first["vs_best_low"])
-    of_all = [note for note in first["notes"].split("; ") if note and all(note in row["notes"] for row in members)]
+    of_all = [note for note in _notes(first) if all(note in _notes(row) for row in members)]
     lines = []
     for row in shown:
-        remarks = [note for note in row["notes"].split("; ") if note and note not in of_all]
+        remarks = [note for note in _notes(row) if note not in of_all]
         if has_leader and row["tier"] == "1" and row["rank"] != "1":
             remarks.insert(0, "tied with the best")
         place = row["rank"] if has_leader and row["rank"] else "-"

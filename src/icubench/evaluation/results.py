@@ -12,7 +12,7 @@ import numpy as np
 from icubench.config.traits import LOWER_IS_BETTER, traits_of
 from icubench.core import paths
 from icubench.core.files import read_json
-from icubench.core.schemas import HORIZON
+from icubench.core.schemas import BETWEEN_NOTES, HORIZON
 from icubench.evaluation.intervals import is_few
 from icubench.specs.evaluation import AggregateSpec, PlannedRow
 
@@ -63,7 +63,9 @@ class Result:
         return None if "spread" in self.detail and not is_few(self.cases) else self.cases
 
     def add_note(self, note: str) -> None:
-        self.row["notes"] = "; ".join(filter(None, [self.row.get("notes"), note]))
+        """The column holds them all, so no note may hold what parts them."""
+        note = note.replace(BETWEEN_NOTES, ", ")
+        self.row["notes"] = BETWEEN_NOTES.join(filter(None, [self.row.get("notes"), note]))
 
     def draws(self, metric: str) -> np.ndarray | None:
         draws = self.detail.get("draws", {}).get(metric)
@@ -72,9 +74,8 @@ class Result:
 
 def _aurocs_of_seeds(planned: PlannedRow, files: Sequence[Path], test_set: str) -> list[float]:
     """Each further seed's, over its folds."""
-    folder = paths.at(paths.SEED, **planned.model_dump(include={"model", "task", "dataset"}), offset=1, fold=0).parents[
-        1
-    ]
+    wildcards = planned.model_dump(include={"model", "task", "dataset"})
+    folder = paths.at(paths.SEED, **wildcards, offset=1, fold=0).parents[1]
     by_seed = defaultdict(list)
     for path in files if planned.has_seeds else ():
         if path.parents[1] == folder and (part := read_json(path))["test_set"] == test_set and part["pairs"]:
@@ -109,8 +110,7 @@ def read_results(manifest: AggregateSpec, seeds: Sequence[Path] = ()) -> list[Re
             detail = metrics["sets"][name][str(horizon)] if horizon else metrics["sets"][name]
             row |= {"history": about.get("history"), "threshold": about.get("threshold")} | detail["row"]
             row["answered_by"] = about.get("answered_by")
-            notes = "; ".join([*planned.notes, *about.get("notes", [])]) or None
-            row |= {"local_labels": metrics.get("local_labels"), "notes": notes}
+            row |= {"local_labels": metrics.get("local_labels"), "notes": None}
             aurocs = [
                 value for value in (row.get("auroc"), *_aurocs_of_seeds(planned, seeds, name)) if value is not None
             ]
@@ -120,5 +120,8 @@ def read_results(manifest: AggregateSpec, seeds: Sequence[Path] = ()) -> list[Re
                     "auroc_seed_mean": np.mean(aurocs),
                     "auroc_seed_sd": np.std(aurocs, ddof=1),
                 }
-            results.append(Result(row, planned, about, detail))
+            result = Result(row, planned, about, detail)
+            for note in (*planned.notes, *about.get("notes", [])):
+                result.add_note(note)
+            results.append(result)
     return results

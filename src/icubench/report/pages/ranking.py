@@ -4,15 +4,16 @@ from typing import Any
 
 import polars as pl
 
-from icubench.config.traits import LOWER_IS_BETTER
+from icubench.config.traits import LOWER_IS_BETTER, METRICS_OF_ORDER
+from icubench.core.schemas import BETWEEN_NOTES
+from icubench.evaluation.comparison import NO_LEADER
 from icubench.evaluation.intervals import FEW_CASES
 from icubench.evaluation.results import CELL, ENTRY
 from icubench.report import charts
 from icubench.report.blocks import METRIC_NAMES, Card, Figure, Section, Table, interval, number
 from icubench.report.inputs import IS_LLM, IS_RECALIBRATED, Inputs, by
 
-# Recalibration keeps a model's ranking, so by AUROC it would only tie with itself.
-RANKS_AS_ITS_ORIGINAL = (IS_RECALIBRATED & pl.col("ranked_by").is_in(["auroc", "auprc"])).fill_null(False)
+RANKS_AS_ITS_ORIGINAL = (IS_RECALIBRATED & pl.col("ranked_by").is_in(METRICS_OF_ORDER)).fill_null(False)
 MOST_DRAWN = 10
 _USUAL_COLUMNS = {"binary": ("auroc", "auprc"), "number": ("rmse", "r2"), "time_to_event": ("c_index", "brier")}
 Row = dict[str, Any]
@@ -48,7 +49,9 @@ def verdict(rows: pl.DataFrame) -> str:
     text = _lead(best, rest[0]) if rest else f"{best['name']} is the only method scored here, with {score(best)}."
     for llm in _ranked(rows).filter(IS_LLM).head(1).filter(pl.col("rank") > 2).to_dicts():
         text += f" The best LLM is {llm['name']}, at rank {llm['rank']}."
-    return text + (f" Note: {best['notes']}." if best["notes"] else "")
+    # The first sentence has already said if there is no leader.
+    notes = [note for note in (best["notes"] or "").split(BETWEEN_NOTES) if note and not note.startswith(NO_LEADER)]
+    return text + (f" Note: {BETWEEN_NOTES.join(notes)}." if notes else "")
 
 
 def summary(inputs: Inputs, rows: pl.DataFrame) -> Figure | Card:

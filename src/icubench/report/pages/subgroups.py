@@ -81,7 +81,7 @@ def section(inputs: Inputs, rows: pl.DataFrame, charted: pl.DataFrame) -> Sectio
     hidden = frozenset(["PPV", "Calibration intercept", "Samples", "Positive"])
     return Section(
         "For whom does it work?",
-        "By the columns in `evaluation.subgroups`, at each method's one threshold. Small groups are left out. "
+        "By the columns in `evaluation.subgroups`, with the same model for all groups. Small groups are left out. "
         "Hospitals are pooled by a random-effects meta-analysis. Contrasts do not allow for their number.",
         [
             *figures,
