@@ -1,4 +1,4 @@
-"""Results with every kind of row, made in this process: restricted, failed, recalibrated, LLM and MIMIC-DOS ones."""
+"""Results with every kind of row, made in this process: restricted, failed, folded, LLM, MIMIC-DOS and more."""
 
 import shutil
 from contextlib import contextmanager
@@ -12,11 +12,14 @@ from icubench.core.files import write_json
 from icubench.evaluation.aggregate import write_tables
 from icubench.evaluation.evaluate import evaluate
 from icubench.inputs.cohort import Cohort
+from icubench.methods.joining import joined
+from icubench.methods.scoring import predicted
+from icubench.methods.training import fit
 from icubench.predictions import write_predictions
 from icubench.report.inputs import Inputs
 from icubench.specs.cohort import CohortSpec
 from icubench.specs.evaluation import AggregateSpec
-from tests.toy import toy_tables, write_cohort
+from tests.toy import HORIZONS, recipe, toy_tables, with_a_number, with_a_time, write_cohort
 
 UNIT = r"Zürich & <b>50%_\input{x}</script> #1"
 STEPS = [("all stays", 620, 9000), ("age >= 18", 617, 8960), ("before onset", 600, 5000)]
@@ -34,6 +37,13 @@ RUNS = [
     ("lightgbm", "supervised", "demo", "dos", "demo", 1),
     ("agent", "care", "none", "dos", "demo", 0.8),
 ]
+
+# Tasks whose rows come from real fits, each with what its cohort is told and the kinds of its models.
+FITTED = {
+    "aki_cv": ({"kind": "aki"}, ("lightgbm", "prevalence")),
+    "level": ({"kind": "outcome", "type": "number"}, ("lightgbm", "median")),
+    "death": ({"kind": "time_to_event", "type": "time_to_event", "horizons": HORIZONS}, ("cox", "aalen_johansen")),
+}
 
 
 def _write_data(folder):
@@ -61,9 +71,40 @@ def _predictions(rows, method, signal):
     return rows.drop("probability") if method == "care" else rows
 
 
+def _fitted_rows(results, task):
+    of_task, kinds = FITTED[task]
+    hourly, _, samples = toy_tables(600)
+    folds = samples.with_columns(
+        fold=(pl.col("patient_id").cast(pl.Int32) % 3), split=pl.col("split").replace("test", "train")
+    )
+    tables = {"aki_cv": folds, "level": with_a_number(samples, hourly), "death": with_a_time(samples, hourly)}
+    folder = results / "data/demo" / task
+    shutil.copytree(results / "data/demo/aki", folder)
+    tables[task].write_parquet(folder / "samples.parquet")
+    cohort = Cohort(folder.parent, task, window_hours=6, variables=("hr", "lact"), **of_task)
+    for kind in kinds:
+        how = recipe(kind, type=cohort.type, horizons=cohort.horizons)
+        parts = [predicted(fit(how, fold.split("train"), fold.split("val"), 1), fold) for fold in cohort.folds()]
+        write_predictions(results / "p", *joined(parts, "key"))
+        path = results / f"{task}-{kind}.json"
+        write_json(path, evaluate(results / "p", cohort, ("full",), 20, 0, Measures(subgroups=["sex"])))
+        row = {"task": task, "dataset": "demo", "trained_on": "demo", "model": kind, "method": "supervised"}
+        row |= {"protocol": "prospective", "data": "open", "source": "eicu", "test_sets": ("full",)}
+        yield row | of_task | {"metrics": str(path)}
+
+
 @pytest.fixture(scope="package")
 def run(tmp_path_factory):
-    results, planned = tmp_path_factory.mktemp("run") / "results", []
+    return _results(tmp_path_factory.mktemp("run") / "results", fitted_tasks=())
+
+
+@pytest.fixture(scope="package")
+def run_of_every_type(tmp_path_factory):
+    return _results(tmp_path_factory.mktemp("run") / "results", fitted_tasks=FITTED)
+
+
+def _results(results, fitted_tasks):
+    planned = []
     _write_data(results / "data/demo")
     shutil.copytree(results / "data/demo", results / "data/ward")
     access = {"demo": "open", "ward": "restricted"}
@@ -87,6 +128,7 @@ def run(tmp_path_factory):
         },
     )
     planned[0]["importance"] = str(results / "i")
+    planned += [row for task in fitted_tasks for row in _fitted_rows(results, task)]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(results.parent)
         patch.setattr("icubench.evaluation.overlap.Patients.overlap", lambda *_: False)
@@ -95,6 +137,7 @@ def run(tmp_path_factory):
         CohortSpec(dataset=dataset, task=task, kind=task, window_hours=6)
         for task, dataset in dict.fromkeys(each[3:5] for each in RUNS)
     ]
+    cells += [CohortSpec(dataset="demo", task=task, window_hours=6, **FITTED[task][0]) for task in fitted_tasks]
     configured = {name: {"access": each, "protocol": "prospective"} for name, each in access.items()}
     return Inputs(results / "tables", cells, configured, min_group=11, seed=0, umap=False, labels={"lact": "Lactate"})
 

@@ -17,6 +17,11 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
+def run(run_of_every_type):
+    return run_of_every_type
+
+
+@pytest.fixture(scope="module")
 def site(run):
     write_site(replace(run, papers=["pulse"]), "A run", run.tables.parent / "report")
     return run.tables.parent / "report"
@@ -107,12 +112,33 @@ def test_a_tasks_page_gives_the_figures_of_the_tables(run, site, phone):
     assert not {"n", "positives", "patients"} & set(shared.columns)
 
 
+@pytest.mark.parametrize("width", [390, 1280])
+def test_folds_numbers_and_times_show_their_scores_on_every_page_that_has_them(run, site, phone, width):
+    board = pl.read_csv(run.tables / "leaderboard.csv", infer_schema_length=None)
+    with phone(site, width) as page:
+        for task, metric in (("aki_cv", "auroc"), ("level", "mae"), ("death", "auroc")):
+            rows = board.filter(task=task).to_dicts()
+            assert {row["ranked_by"] for row in rows} == {metric}
+            for name in (f"task-{task}-demo", "leaderboard"):
+                page.goto((site / f"{name}.html").as_uri())
+                text = page.locator("main").text_content()
+                for row in rows:
+                    assert f"{row[metric]:.3f}" in text, (name, row["model"])
+            page.goto((site / "index.html").as_uri())
+            best, second = rows[-2:]
+            lead = f"{best['model']} leads {second['model']} by {abs(best[metric] - second[metric]):.3f}"
+            assert lead in page.locator("main").text_content()
+        assert "Note: no leader" not in page.locator("main").text_content()
+    drawn = {path.name.partition("-demo")[0] for path in (site / "figures").iterdir()}
+    assert {"observed-level", "horizons-death", "roc-aki_cv"} <= drawn
+
+
 def test_each_figure_names_its_dataset_and_its_models(site):
     texts = {path.stem: " ".join(ElementTree.parse(path).getroot().itertext()) for path in (site / "figures").iterdir()}
     wanted = {"decision-curve-aki-demo", "scores-aki-demo-small", "importance-aki-demo", "flow-dos-demo", "throughput"}
     assert wanted | {"pulse_figure27", "pulse_figure28", "calibration-aki-ward"} <= set(texts)
     for name, text in texts.items():
-        assert re.search("demo|ward", text) and (name.startswith("flow") or re.search("lightgbm|_llm_", text)), name
+        assert re.search("demo|ward", text) and (name.startswith("flow") or re.search("lightgbm|cox|_llm_", text)), name
     assert "_llm_" in texts["decision-curve-aki-demo-small"] and "agent" in texts["decision-curve-dos-demo"]
 
 
