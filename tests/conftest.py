@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 import icubench  # noqa: F401  (turns telemetry off before any library is imported)
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # tests run side by side, where a spinning thread wastes a core
+gc.set_threshold(200_000)  # as in a job: each collection walks all that torch and LiteLLM have imported
 
 
 @pytest.fixture(scope="session")

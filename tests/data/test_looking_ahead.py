@@ -123,6 +123,7 @@ def some_lives(seed):
     return {patient: life(chance, patient) for patient in range(1, 17)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_later_data_changes_nothing_that_a_model_is_given_or_the_run_is_refused(seed):
     variables = SOUND_VARIABLES | LEAKING_VARIABLES

@@ -60,6 +60,7 @@ def test_the_paired_interval_is_nadeau_and_bengios():
     assert ours["gap_high"] - ours["gap"] == pytest.approx(margin, rel=0.05)
 
 
+@pytest.mark.slow
 def test_repeated_folds_give_one_row_with_the_mean_of_all_fits(tmp_path):
     split = {"kind": "folds", "k": 2, "repeats": 3}
     evaluation = {"importance_stays": 0, "reference": "two"}
@@ -91,6 +92,7 @@ def test_repeated_folds_give_one_row_with_the_mean_of_all_fits(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_split_file_with_repeats_tests_each_on_its_own_stays(tmp_path):
     stays = [f"SYN{1000 + number}" for number in range(150)]
     parts = [

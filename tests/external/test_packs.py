@@ -58,6 +58,7 @@ def many(tmp_path_factory):
     return Site(tmp_path_factory.mktemp("many"), files, datasets=[EXPORT], tasks=tasks, models=["boosted"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "task"), RUNS)
 def test_each_kind_and_type_scores_an_open_stay_as_its_fit_did(many, model, task):
     many.build(lambda plan: plan.fitted.fit(model, task, "ward"))
@@ -82,6 +83,7 @@ def test_a_model_that_is_out_of_date_is_not_packed(many):
         many.pack("prevalence", "mortality", "ward")
 
 
+@pytest.mark.slow
 def test_restricted_data_need_the_flag_and_leave_no_id_or_exact_count(tmp_path):
     task = {"extends": "aki", "where": "stay_id <> 'SYN1001'"}
     files = {"models/trees": TREES, "tasks/aki": task}

@@ -65,6 +65,7 @@ def test_a_formula_is_its_arithmetic_on_the_latest_values_and_is_not_called_loca
     assert "Riley" in row["notes"]
 
 
+@pytest.mark.slow
 def test_a_model_is_not_scored_without_what_it_relies_on_unless_that_is_accepted(tmp_path):
     lacking = FORMULA | {"coefficients": {"hr": 0.001, "ph": -3}, "impute": {"ph": 7.4}, "intercept": 20}
     site = Site(tmp_path, {"models/paper": lacking}, datasets=[EXPORT], tasks=["mortality"], models=["paper"]).build()
@@ -89,6 +90,7 @@ def test_an_update_can_be_packed_and_gives_the_updated_risks_elsewhere(packed, t
         assert third.board.filter(test_set="all")["notes"].str.contains("trained on the same files").all()
 
 
+@pytest.mark.slow
 def test_drift_and_periods_are_on_the_site(packed, tmp_path):
     site = Site(tmp_path, pretrained(packed), datasets=[EXPORT | {"name": "later"}], tasks=["aki"], models=["theirs"])
     site.build()
@@ -170,6 +172,7 @@ def test_hospitals_of_the_eicu_demo_end_in_one_forest_plot(reference, tmp_path):
     assert all(name in drawn for name in (*rows["site"][:3], "Prediction interval"))
 
 
+@pytest.mark.slow
 def test_a_summary_of_few_restricted_patients_holds_no_figure(packed, tmp_path):
     files = pretrained(packed) | {"tasks/aki": {"extends": "aki", "where": "age > 84"}}
     dataset = EXPORT | {"name": "small", "access": "restricted"}

@@ -79,6 +79,7 @@ def test_one_failing_prompt_is_invalid_and_alone_is_asked_again_next_time(projec
     assert specs[0] != specs[1] != specs[2] == project.command()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_under_any_mix_of_faults_each_sample_is_answered_or_counted_and_no_fault_is_stored(project, caplog, seed):
     chance = random.Random(seed)

@@ -29,6 +29,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_every_method_runs_within_its_estimate_and_a_rerun_is_free_and_equal(project):
     methods = method_names()
     project.model(methods=methods, roles={"remote": "mine"})
@@ -115,6 +116,7 @@ def test_an_outage_fails_the_job_and_the_rerun_pays_only_the_rest(project):
     assert len(project.server.bodies) == project.samples + 6
 
 
+@pytest.mark.slow
 def test_after_kill_9_only_the_calls_in_flight_are_paid_again(project):
     project.model(concurrency=2)
     project.server.delay = 0.3

@@ -111,6 +111,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "calls", "redone"), [("_step", 7, 3), ("predict", 1, 0)])
 def test_a_killed_fit_goes_on_where_it_was_and_ends_as_a_whole_one(project, monkeypatch, method, calls, redone):
     from icubench.solvers.tuning import loop, lora
@@ -137,6 +138,7 @@ def test_a_killed_fit_goes_on_where_it_was_and_ends_as_a_whole_one(project, monk
     assert [path.name for path in MODEL.parent.iterdir()] == ["toy"]
 
 
+@pytest.mark.slow
 def test_it_takes_part_in_folds_transfer_and_day_zero_and_stays_restricted(project):
     from safetensors import safe_open
 

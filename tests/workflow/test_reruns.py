@@ -149,6 +149,7 @@ def test_the_manuals_own_kinds_of_model(copy):
         assert copy.pending() == model_jobs("shock_index", ["aki"]) | AGGREGATION
 
 
+@pytest.mark.slow
 def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
     before = copy.board
     copy.write("config/models/logistic_regression.yaml", "kind: logistic_regression\nparams: {CC: 1}")
@@ -171,6 +172,7 @@ def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
     assert copy.board.equals(before)
 
 
+@pytest.mark.slow
 def test_a_first_run_that_failed_is_tried_again(tmp_path):
     project = Project.create(tmp_path, tasks=["aki"], models=["prevalence"])
     with project.edited(

@@ -171,7 +171,6 @@ def disturb(project, chance, earlier):
             shutil.copytree(part, results / part.name, dirs_exist_ok=True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_after_any_copy_deletion_or_edit_a_run_gives_what_a_fresh_one_does(built, tmp_path, seed):
     chance, project, fresh = random.Random(seed), built, create(tmp_path / "fresh")
@@ -220,6 +219,8 @@ def test_an_edited_plausible_range_remakes_the_arrays_and_their_fits(project):
 STOPS = """
 import os, signal
 from pathlib import Path
+
+pytestmark = pytest.mark.slow
 
 
 def once_two_folds_are_done():
