@@ -19,6 +19,7 @@ from icubench.run.runner import run_record
 from icubench.synthetic.layouts import generate
 from tests.workflow.harness import AGGREGATION, Project, model_jobs
 
+pytestmark = pytest.mark.slow
 DATASET = {"name": "one", "source": "eicu", "path": "raw"}
 SETTINGS = {"datasets": [DATASET], "tasks": ["aki"], "models": ["prevalence", "mine"]}
 MINE = model_jobs("mine", ["aki"]) | AGGREGATION
@@ -219,8 +220,6 @@ def test_an_edited_plausible_range_remakes_the_arrays_and_their_fits(project):
 STOPS = """
 import os, signal
 from pathlib import Path
-
-pytestmark = pytest.mark.slow
 
 
 def once_two_folds_are_done():
