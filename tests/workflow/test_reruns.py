@@ -11,6 +11,7 @@ from icubench import bundled
 from icubench.inputs.cohort import Cohort
 from tests.workflow.harness import AGGREGATION, CONFIG, Project, copy_code, model_jobs
 
+pytestmark = pytest.mark.slow
 BOTH = ("one", "two")
 DATASETS = [*CONFIG["datasets"], {"name": "two", "source": "eicu", "path": "raw data"}]
 NEW_CODE = "\nfrom icubench", "\nCHANGED = 1\nfrom icubench"
@@ -132,7 +133,6 @@ def copy(project, tmp_path):
     return Project(project.code, tmp_path / "copy")
 
 
-@pytest.mark.slow
 def test_the_manuals_own_kinds_of_model(copy):
     manual = (bundled.ROOT / "docs/models.md").read_text()
     for block in manual.split("```")[1::2]:
@@ -149,7 +149,6 @@ def test_the_manuals_own_kinds_of_model(copy):
         assert copy.pending() == model_jobs("shock_index", ["aki"]) | AGGREGATION
 
 
-@pytest.mark.slow
 def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
     before = copy.board
     copy.write("config/models/logistic_regression.yaml", "kind: logistic_regression\nparams: {CC: 1}")
@@ -172,7 +171,6 @@ def test_a_failed_model_leaves_the_others_and_no_stale_score(copy):
     assert copy.board.equals(before)
 
 
-@pytest.mark.slow
 def test_a_first_run_that_failed_is_tried_again(tmp_path):
     project = Project.create(tmp_path, tasks=["aki"], models=["prevalence"])
     with project.edited(
@@ -183,7 +181,6 @@ def test_a_first_run_that_failed_is_tried_again(tmp_path):
         assert project.pending() >= model_jobs("prevalence", ["aki"]) | AGGREGATION
 
 
-@pytest.mark.slow
 def test_transfer_seeds_day_zero_and_scores(copy):
     extras = {
         "transfer": True,
