@@ -43,6 +43,7 @@ def rates_of_a_difference(trials, second_weight, seed=0):
     return np.mean(found, axis=0)
 
 
+@pytest.mark.slow
 def test_equally_good_learners_are_seldom_called_different_and_a_true_gap_is_found():
     false_alarms, _ = rates_of_a_difference(1000, 0.5)
     power, gap = rates_of_a_difference(300, 0.25)

@@ -149,6 +149,7 @@ def test_a_damaged_pack_is_named(packed, tmp_path, damage):
         icubench.load_model(tmp_path / "p")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["v1/models/gru", "v2/models/lightgbm", "v2/models/random_forest"])
 def test_a_models_folder_of_an_earlier_release_is_validated(tmp_path, folder):
     stored = bundled.ROOT / "tests/stored" / folder

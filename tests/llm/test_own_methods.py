@@ -163,6 +163,7 @@ def test_a_variable_without_a_reference_range_gets_no_level(project, method, cor
         ),
     ],
 )
+@pytest.mark.slow
 def test_every_method_asks_a_tasks_own_question(project, task, words):
     project.config["tasks"] = ["aki"]
     project.write("config/tasks/aki.yaml", task.partition("\nhorizon")[0])

@@ -156,6 +156,7 @@ def test_the_blend_follows_the_evidence_as_far_as_it_goes(toy, size, least, most
     assert size < 100 or np.abs(scores @ slopes + offset - truth).mean() < 0.1
 
 
+@pytest.mark.slow
 def test_an_ensemble_is_stored_whole_and_is_the_same_from_members_fitted_apart(toy, tmp_path, monkeypatch):
     how, (test, labels) = ensemble_of(trees=TREES, net=TCN, floor=recipe("prevalence")), toy.split("test")
     fitted = fitted_on(toy, how)

@@ -142,6 +142,7 @@ def without_times(fold):
     return {name: [line for line in text.splitlines() if "fit_seconds" not in line] for name, text in fold.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("datasets", [("a",), ("a", "b")])
 def test_no_threshold_statistic_or_tuning_of_a_fold_sees_its_test_rows(datasets):
     cohorts = [write(name, toy_tables(90, seed), kind="folds", k=3) for seed, name in enumerate(datasets)]
