@@ -1,4 +1,4 @@
-"""The 2019 challenge, from its 40,336 raw files to twice five folds of the best boosted model and of the ensemble."""
+"""The 2019 challenge, from its 40,336 raw files to five folds, repeated twice, of the trees and of the ensemble."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +10,9 @@ from icubench.config.reading import read_yaml
 
 _PREDICTIONS = "results/predictions/{}/supervised/sepsis_2019/c19/c19.parquet"
 SECONDS_TO_SAMPLES = 60
+SECONDS_FOR_TREES = 600
 MOST_RATIO = 3
-MOST_GB = 4  # for each of the two jobs that run at once
+MOST_GB = 4  # of all processes together
 
 
 def on_own_files(name: str, data: Path) -> dict[str, Any]:
@@ -26,13 +27,17 @@ def run(work: Path, data: Path, full: bool) -> Iterator[Row]:
     configure(work, **on_own_files("sepsis_2019", data))
     samples = snakemake(work, "results/data/c19/sepsis_2019/samples.parquet")
     measured = f"{samples.seconds:.0f} s; {samples.peak_gb:.1f} GB"
-    yield row("Raw files to samples", f"{SECONDS_TO_SAMPLES} s", measured, samples.seconds <= SECONDS_TO_SAMPLES)
+    is_met = samples.seconds <= SECONDS_TO_SAMPLES and samples.peak_gb <= MOST_GB
+    yield row("Raw files to samples", f"{SECONDS_TO_SAMPLES} s; {MOST_GB} GB", measured, is_met)
     trees = snakemake(work, _PREDICTIONS.format("lightgbm_extra"))
     measured = f"{trees.seconds:.0f} s; {trees.peak_gb:.1f} GB"
-    yield row("Ten fits of `lightgbm_extra`, with its history", "", measured, None)
+    is_met = trees.seconds <= SECONDS_FOR_TREES and trees.peak_gb <= MOST_GB
+    yield row(
+        "Ten fits of `lightgbm_extra`, with its history", f"{SECONDS_FOR_TREES} s; {MOST_GB} GB", measured, is_met
+    )
     if full:
         blend = snakemake(work, _PREDICTIONS.format("ensemble"))
         ratio = blend.seconds / trees.seconds
         measured = f"{ratio:.1f} times ({blend.seconds:.0f} s); {blend.peak_gb:.1f} GB"
-        is_met = ratio <= MOST_RATIO and blend.peak_gb <= 2 * MOST_GB
-        yield row("Ten fits of `ensemble`", f"{MOST_RATIO} times that; {MOST_GB} GB a job", measured, is_met)
+        is_met = ratio <= MOST_RATIO and blend.peak_gb <= MOST_GB
+        yield row("Ten fits of `ensemble`", f"{MOST_RATIO} times that; {MOST_GB} GB", measured, is_met)

@@ -17,19 +17,19 @@ published:
     value: 0.430
     setting: five folds of these 40,336 stays; 0.360 on the hidden test sets
     comparable: the same stays and scorer, in other folds
-    beside: {split: 5 folds*, sets: []}
+    beside: {split: 5 folds, sets: []}
   - by: Zabihi et al., third place
     metric: utility
     value: 0.428
     setting: cross-validated on these stays; 0.339 on the hidden test sets
     comparable: the same stays and scorer, in other folds
-    beside: {split: 5 folds*, sets: []}
+    beside: {split: 5 folds, sets: []}
   - by: Morrill et al., the hour alone
     metric: utility
     value: 0.282
     setting: five folds of these stays
     comparable: the same stays and scorer, in other folds
-    beside: {split: 5 folds*, sets: [], model: clock}
+    beside: {split: 5 folds, sets: [], model: clock}
   - by: Vionex Digital Solutions, A to B
     metric: utility
     value: 0.308

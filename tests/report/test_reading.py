@@ -138,7 +138,8 @@ def test_each_figure_names_its_dataset_and_its_models(site):
     wanted = {"decision-curve-aki-demo", "scores-aki-demo-small", "importance-aki-demo", "flow-dos-demo", "throughput"}
     assert wanted | {"pulse_figure27", "pulse_figure28", "calibration-aki-ward"} <= set(texts)
     for name, text in texts.items():
-        assert re.search("demo|ward", text) and (name.startswith("flow") or re.search("lightgbm|cox|_llm_", text)), name
+        models = "cox" if "death" in name else "lightgbm|_llm_"
+        assert re.search("demo|ward", text) and (name.startswith("flow") or re.search(models, text)), name
     assert "_llm_" in texts["decision-curve-aki-demo-small"] and "agent" in texts["decision-curve-dos-demo"]
 
 
