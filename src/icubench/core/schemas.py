@@ -89,5 +89,10 @@ PREDICTIONS: Columns = {
 # Predictions of a number add these, with a 90% interval, and have no probability and no decision.
 NUMBER_PREDICTIONS: Columns = dict.fromkeys(("prediction", "prediction_low", "prediction_high"), pl.Float64)
 # Those of a time to an event have a row for each horizon. Its `probability` is the cumulative incidence.
-BETWEEN_NOTES = "; "  # in the leaderboard's column `notes`
 HORIZON = "horizon_hours"
+
+BETWEEN_NOTES = "; "  # in the leaderboard's column `notes`
+
+
+def split_notes(notes: str | None) -> list[str]:
+    return notes.split(BETWEEN_NOTES) if notes else []

@@ -7,7 +7,7 @@ from pathlib import Path
 from icubench.config.traits import FIRST_REPEAT, MAIN_TEST_SETS, ranks_as_its_original
 from icubench.core import paths
 from icubench.core.files import write_text
-from icubench.core.schemas import BETWEEN_NOTES, HORIZON
+from icubench.core.schemas import HORIZON, split_notes
 
 TOP = 3
 MOST_WARNINGS = 10
@@ -75,10 +75,6 @@ def published_rows(published: Path) -> list[str]:
     return [*_aligned([heading, *table]), f"{published} says how far each is comparable.", ""] if table else []
 
 
-def _notes(row: Row) -> list[str]:
-    return row["notes"].split(BETWEEN_NOTES) if row["notes"] else []
-
-
 def _compared(rows: list[Row]) -> list[list[Row]]:
     """The rows of each main test set, and of each other one that has a method which those before it lack."""
     cells = defaultdict(list)
@@ -113,10 +109,10 @@ def _table(members: list[Row], earlier: set[tuple[str | None, ...]]) -> list[str
         if place < TOP or row is new.get(row["model"]) or row["status"].startswith("failed")
     ]
     has_leader = bool(first["vs_best_low"])
-    of_all = [note for note in _notes(first) if all(note in _notes(row) for row in members)]
+    of_all = [note for note in split_notes(first["notes"]) if all(note in split_notes(row["notes"]) for row in members)]
     lines = []
     for row in shown:
-        remarks = [note for note in _notes(row) if note not in of_all]
+        remarks = [note for note in split_notes(row["notes"]) if note not in of_all]
         if has_leader and row["tier"] == "1" and row["rank"] != "1":
             remarks.insert(0, "tied with the best")
         place = row["rank"] if has_leader and row["rank"] else "-"

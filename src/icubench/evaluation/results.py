@@ -63,7 +63,7 @@ class Result:
         return None if "spread" in self.detail and not is_few(self.cases) else self.cases
 
     def add_note(self, note: str) -> None:
-        """The column holds them all, so no note may hold what parts them."""
+        """A row's notes share one cell, so none may contain the separator."""
         note = note.replace(BETWEEN_NOTES, ", ")
         self.row["notes"] = BETWEEN_NOTES.join(filter(None, [self.row.get("notes"), note]))
 

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from icubench.config.traits import LOWER_IS_BETTER, METRICS_OF_ORDER
-from icubench.core.schemas import BETWEEN_NOTES
+from icubench.core.schemas import BETWEEN_NOTES, split_notes
 from icubench.evaluation.comparison import NO_LEADER
 from icubench.evaluation.intervals import FEW_CASES
 from icubench.evaluation.results import CELL, ENTRY
@@ -50,7 +50,7 @@ def verdict(rows: pl.DataFrame) -> str:
     for llm in _ranked(rows).filter(IS_LLM).head(1).filter(pl.col("rank") > 2).to_dicts():
         text += f" The best LLM is {llm['name']}, at rank {llm['rank']}."
     # The first sentence has already said if there is no leader.
-    notes = [note for note in (best["notes"] or "").split(BETWEEN_NOTES) if note and not note.startswith(NO_LEADER)]
+    notes = [note for note in split_notes(best["notes"]) if not note.startswith(NO_LEADER)]
     return text + (f" Note: {BETWEEN_NOTES.join(notes)}." if notes else "")
 
 
