@@ -33,7 +33,7 @@ HEADLINES = {
         Headline("The same with GRU-D: AUROC", "auroc", "gru_d"),
     ],
     "set_c": [Headline("2012, set a to set c: event 1", "min_se_ppv")],
-    "sepsis_2019": [Headline("2019, five folds, dealt twice: utility", "utility")],
+    "sepsis_2019": [Headline("2019, five folds, repeated twice: utility", "utility")],
     "hospitals": [
         Headline("2019, hospital A to B: utility", "utility", test_set="all", where={"dataset": "b"}),
         Headline("2019, hospital B to A: utility", "utility", test_set="all", where={"dataset": "a"}),

@@ -1,4 +1,4 @@
-# The 2019 challenge in five folds, dealt twice.
+# The 2019 challenge in five folds, repeated twice.
 datasets:
   - {name: c19, source: challenge_2019, demo: true}
 tasks: [sepsis_2019]

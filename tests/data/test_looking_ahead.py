@@ -124,7 +124,7 @@ def some_lives(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seed", [0, 1])
 def test_later_data_changes_nothing_that_a_model_is_given_or_the_run_is_refused(seed):
     variables = SOUND_VARIABLES | LEAKING_VARIABLES
     write("variables", **{name: {"label": name, "sql": sql} for name, sql in variables.items()})

@@ -94,7 +94,7 @@ class Config(Described):
     overrides: dict[Name, dict[str, Any]] = {}
     """For a fitted model's name, keys that change those of its file in this run."""
     gpus: int = Field(default=0, ge=0, le=1)
-    """1 fits XGBoost on a GPU, and asks a cluster for one for it and each network. Networks use a local one anyway."""
+    """With 1, XGBoost and each network get a GPU, on a cluster too. Networks use a local GPU even with 0."""
     bootstrap: int = Field(default=1000, ge=20, le=100_000)
     """How many resamples of the test patients lie behind each interval."""
     evaluation: Evaluation = Evaluation()

@@ -1,5 +1,6 @@
 """Samples as numbers. Every statistic comes from the training samples and travels with the fitted model."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ def _training_rows(train: HourlySamples) -> tuple[np.ndarray, np.ndarray]:
     first_row, stay = np.unique(train.first_row, return_inverse=True)
     hours = np.zeros(len(first_row), np.int64)
     np.maximum.at(hours, stay, train.hour + 1)
-    step = -(-int(hours.sum()) // MAX_STATISTICS_ROWS)
+    step = math.ceil(hours.sum() / MAX_STATISTICS_ROWS)
     position = np.arange(0, hours.sum(), step)
     ends = np.cumsum(hours)
     return position + (first_row + hours - ends)[np.searchsorted(ends, position, "right")], first_row + hours - 1
@@ -62,7 +63,7 @@ class Encoder:
     @classmethod
     def _of_trends(cls, train: HourlySamples, only_when_measured: bool, takes_missing: bool) -> Self:
         """It keeps the columns that vary. A gap that training hardly saw is filled, or trees would read it as 0."""
-        rows = summaries("trends", train, np.arange(0, len(train), -(-len(train) // TREND_STATISTICS_ROWS)))
+        rows = summaries("trends", train, np.arange(0, len(train), math.ceil(len(train) / TREND_STATISTICS_ROWS)))
         table = pl.DataFrame(rows.astype(np.float32), orient="row", nan_to_null=True).fill_nan(None)
         each = pl.all()
         median = table.select(each.median().fill_null(0)).to_numpy()[0]

@@ -88,7 +88,7 @@ def _across_variables(stays: Stays) -> Iterator[tuple[str, str, np.ndarray]]:
         yield name, "mean_8h", stays.over(points, np.add, 8) / np.minimum(8, stays.hour + 1)
 
 
-def _courses(stays: Stays, names: list[str]) -> Iterator[Block]:
+def _means_and_spreads(stays: Stays, names: list[str]) -> Iterator[Block]:
     at = list(map(stays.variables.index, names))
     now = stays.values[at]
     count = stays.over(stays.measured[at].astype(np.float32), np.add)
@@ -108,7 +108,7 @@ def _blocks(stays: Stays) -> Iterator[Block]:
     yield from _of_frequent_ones(stays, [name for name in stays.variables if name in _FREQUENT])
     for name, detail, values in _across_variables(stays):
         yield [name], detail, values[None]
-    yield from _courses(stays, changing)
+    yield from _means_and_spreads(stays, changing)
 
 
 def trends(stays: Stays, rows: np.ndarray) -> np.ndarray:
